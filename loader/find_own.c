@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: MIT */
+/* The first tier: the libraries that came with the caller, with nvjl, or with the program. */
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf_file.h"
+#include "env.h"
+#include "functions.h"
+#include "path.h"
+#include "search.h"
+
+/* How far a module can lie below the top of a "pip install --target" directory. */
+#define MAX_PACKAGE_DEPTH 8
+
+/* A directory that we only guess at must not be one like /tmp, where anyone can plant a file. */
+static bool is_shared(const char *dir)
+{
+	struct stat status;
+
+	return stat(dir, &status) < 0 || ((status.st_mode & S_IWOTH) && (status.st_mode & S_ISVTX));
+}
+
+static void search_holding_site(struct nj_search *search, const char *file)
+{
+	char dir[PATH_MAX];
+
+	if (!nj_path_format(dir, "%s", file))
+		return;
+	if (nj_path_site(dir)) {
+		nj_search_site(search, dir);
+		return;
+	}
+	for (int depth = 0; depth < MAX_PACKAGE_DEPTH && nj_path_up(dir); depth++) {
+		if (nj_path_has(dir, "nvidia") && !is_shared(dir)) {
+			nj_search_site(search, dir);
+			return;
+		}
+	}
+}
+
+static void search_holding_prefix(struct nj_search *search, const char *file)
+{
+	char prefix[PATH_MAX];
+
+	if (nj_path_format(prefix, "%s", file) && nj_path_prefix(prefix) && !is_shared(prefix))
+		nj_search_prefix(search, prefix);
+}
+
+static const char *after_origin(const char *entry)
+{
+	if (nj_starts_with(entry, "${ORIGIN}"))
+		return entry + strlen("${ORIGIN}");
+	return nj_starts_with(entry, "$ORIGIN") ? entry + strlen("$ORIGIN") : NULL;
+}
+
+/* @file is the object that has the run path; "" if its place is not to be trusted. */
+static void search_run_path(struct nj_search *search, const char *file, const char *run_path)
+{
+	int origin_length = (int)(nj_path_base(file) - file);
+	char entry[PATH_MAX];
+	char dir[PATH_MAX];
+
+	search->origin = "run path";
+	while (nj_path_next(&run_path, entry)) {
+		const char *rest = after_origin(entry);
+
+		if (*entry == '/')
+			nj_search_dir(search, entry);
+		if (!rest || !*file || !nj_path_format(dir, "%.*s%s", origin_length, file, rest))
+			continue;
+		nj_search_dir(search, dir);
+		/* In a tree of linked directories, ".." is meant as it is written. */
+		nj_path_tidy(dir);
+		nj_search_dir(search, dir);
+	}
+}
+
+static void search_around(struct nj_search *search, const char *file, const char *run_path)
+{
+	char dir[PATH_MAX];
+
+	search->origin = "beside the caller";
+	if (nj_path_format(dir, "%s", file) && nj_path_up(dir) && !is_shared(dir))
+		nj_search_dir(search, dir);
+	search_run_path(search, file, run_path);
+	search->origin = "site-packages";
+	search_holding_site(search, file);
+}
+
+/* A privileged process gets "": whoever starts it picks its path, with a hard link. */
+static const char *object_file(const struct nj_object *object, char *file)
+{
+	if (nj_privileged())
+		return "";
+	if (*object->path)
+		return nj_path_absolute(file, object->path) ? file : "";
+	return realpath("/proc/self/exe", file) ? file : "";
+}
+
+/* A relative path was relative to the directory at the start, which PWD may still name. */
+static bool locate_started(char *out, const char *path)
+{
+	const char *pwd = nj_getenv("PWD");
+	char joined[PATH_MAX];
+
+	if (!path || !strchr(path, '/'))
+		return false;
+	if (nj_path_absolute(out, path) && access(out, X_OK) == 0)
+		return true;
+	return pwd && *pwd == '/' && nj_path_format(joined, "%s/%s", pwd, path) &&
+	       nj_path_absolute(out, joined) && access(out, X_OK) == 0;
+}
+
+/* The program by the path it was started with. For a script, argv[0] is its interpreter. */
+static bool started_as(const struct nj_search *search, char *out)
+{
+	if (nj_privileged())
+		return false;
+	if (search->request.program)
+		return nj_path_absolute(out, search->request.program);
+	return locate_started(out, program_invocation_name) ||
+	       locate_started(out, (const char *)getauxval(AT_EXECFN));
+}
+
+static bool in_venv(const struct nj_search *search)
+{
+	char prefix[PATH_MAX];
+
+	return started_as(search, prefix) && nj_path_prefix(prefix) &&
+	       nj_path_has(prefix, "pyvenv.cfg");
+}
+
+void nj_find_program_run_path(struct nj_search *search)
+{
+	const struct nj_object *program = search->process.objects;
+	char run_path[2 * PATH_MAX];
+	char file[PATH_MAX];
+	struct nj_elf elf;
+
+	if (!search->request.program) {
+		if (search->process.count)
+			search_run_path(search, object_file(program, file), program->run_path);
+	} else if (realpath(search->request.program, file) &&
+		   nj_elf_open(&elf, file) == NJ_ELF_OK) {
+		if (nj_elf_run_path(&elf, run_path, sizeof(run_path)))
+			search_run_path(search, file, run_path);
+		nj_elf_close(&elf);
+	}
+}
+
+/* An old-style run path also serves what its object needs, however indirectly. */
+/* NOLINTNEXTLINE(misc-no-recursion): each object is visited once */
+static void search_ancestors(struct nj_search *search, const struct nj_object *child, char *file)
+{
+	const char *name = *child->soname ? child->soname : nj_path_base(child->path);
+
+	for (size_t i = 1; *name && i < search->process.count; i++) {
+		struct nj_object *parent = &search->process.objects[i];
+
+		if (parent->visited || !nj_object_needs(parent, name))
+			continue;
+		parent->visited = true;
+		if (parent->inheritable)
+			search_run_path(search, object_file(parent, file), parent->run_path);
+		search_ancestors(search, parent, file);
+	}
+}
+
+/* The first call may come from anywhere, so each object that needs the library counts as caller. */
+static void search_callers(struct nj_search *search)
+{
+	const struct nj_request *request = &search->request;
+	char file[PATH_MAX];
+
+	if (request->client)
+		search_around(search, request->client, request->client_run_path);
+
+	for (size_t i = 0; i < search->process.count; i++) {
+		const struct nj_object *object = &search->process.objects[i];
+
+		if (!object->is_caller && !nj_object_needs(object, NJ_LIBRARY_NAME))
+			continue;
+		search_around(search, object_file(object, file), object->run_path);
+		search_ancestors(search, object, file);
+	}
+}
+
+static void search_nvjl(struct nj_search *search)
+{
+	char file[PATH_MAX];
+	char real[PATH_MAX];
+
+	search->origin = NJ_ORIGIN_NVJL;
+	for (size_t i = 0; i < search->process.count; i++) {
+		const struct nj_object *object = &search->process.objects[i];
+
+		if (!object->is_nvjl || !realpath(object_file(object, file), real))
+			continue;
+		search_holding_site(search, real);
+		search_holding_prefix(search, real);
+	}
+}
+
+static void search_program(struct nj_search *search)
+{
+	const char *program = search->request.program;
+	char file[PATH_MAX];
+
+	search->origin = "program's prefix";
+	if (started_as(search, file))
+		search_holding_prefix(search, file);
+
+	/* A venv's Python is a link into another installation, whose libraries are not its own. */
+	if (in_venv(search))
+		return;
+	if (!nj_privileged() && realpath(program ? program : "/proc/self/exe", file))
+		search_holding_prefix(search, file);
+	nj_find_program_run_path(search);
+}
+
+void nj_find_own(struct nj_search *search)
+{
+	search_callers(search);
+	search_program(search);
+	search_nvjl(search);
+}
+
+static void visit_site(void *search, const char *site)
+{
+	nj_search_site(search, site);
+}
+
+void nj_find_user_site(struct nj_search *search)
+{
+	const char *base = nj_getenv("PYTHONUSERBASE");
+	const char *home = nj_getenv("HOME");
+	char path[PATH_MAX];
+
+	if (nj_getenv("PYTHONNOUSERSITE") || !started_as(search, path) ||
+	    !nj_starts_with(nj_path_base(path), "python") || in_venv(search))
+		return;
+	if (!base && home && nj_path_format(path, "%s/.local", home))
+		base = path;
+
+	search->origin = "user site-packages";
+	if (base && *base == '/')
+		nj_path_each_site(base, visit_site, search);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What a file is, told from a few of its pages and without running it. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util.h"
+#include "version.h"
+
+enum nj_verdict {
+	NJ_USABLE,
+	NJ_ABSENT,
+	NJ_DAMAGED, /* also unreadable, or not nvJitLink at all */
+	NJ_FOREIGN,
+	NJ_STUB,
+	NJ_NVJL,
+	NJ_DUPLICATE,
+	NJ_UNWANTED, /* sound, but outside NVJL_VERSION */
+	NJ_UNLOADABLE,
+	NJ_NO_MEMORY,
+};
+
+struct nj_identity {
+	enum nj_verdict verdict;
+	char reason[256];	   /* for any verdict but NJ_USABLE */
+	struct nj_version version; /* the release is 0 if there is none */
+	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
+	bool plain_names;
+	dev_t device;
+	ino_t inode;
+};
+
+/* The patch level is set only where the file's name shows it. */
+void nj_identify(struct nj_identity *identity, const char *path);
+
+void nj_reject(struct nj_identity *identity, enum nj_verdict verdict, const char *format, ...)
+	NJ_PRINTF(3, 4);
+
+/* Completes a version from the file's content. That reads megabytes: keep it off the load path. */
+struct nj_version nj_exact_version(const char *path, struct nj_version version);
+
+/* The major in a name such as "libnvJitLink.so.12", or 0. */
+unsigned nj_soname_major(const char *name);

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+#include "open.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* Every library that was opened, so that opening one again costs no memory. */
+static _Atomic(struct nj_library *) opened;
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define X(name, spelling, major, minor, parameters) \
+	static int missing_##name parameters        \
+	{                                           \
+		return NJ_OUTDATED;                 \
+	}
+NJ_FUNCTIONS(X)
+#undef X
+#pragma GCC diagnostic pop
+
+static void *find_suffixed(void *handle, enum nj_function function, unsigned release)
+{
+	char symbol[64];
+
+	snprintf(symbol, sizeof(symbol), "__%s_%u_%u", nj_functions[function].name,
+		 NJ_DOTTED(release));
+	return dlsym(handle, symbol);
+}
+
+/* The highest suffix, else the plain name. A suffix does not date a function, so try each. */
+static void *resolve(struct nj_library *library, enum nj_function function)
+{
+	void *address = NULL;
+
+	for (unsigned back = 0; !address && back <= NJ_MINOR(library->release); back++)
+		address = find_suffixed(library->handle, function, library->release - back);
+	if (!address)
+		address = dlsym(library->handle, nj_functions[function].name);
+	if (address)
+		library->functions |= NJ_FUNCTION_BIT(function);
+	return address;
+}
+
+static void fill_table(struct nj_library *library)
+{
+	void *address;
+
+#define X(name, ...)                              \
+	address = resolve(library, NJ_FN_##name); \
+	library->call.name = address ? (nj_##name##_fn *)address : missing_##name;
+	NJ_FUNCTIONS(X)
+#undef X
+	library->private_api = (void *(*)(int))dlsym(library->handle, NJ_PRIVATE_API);
+}
+
+/* The handle may be an older mapping of a file that has since been replaced, so ask it again. */
+static unsigned highest_suffix(void *handle, unsigned release)
+{
+	while (NJ_MINOR(release + 1) && find_suffixed(handle, NJ_FN_Create, release + 1))
+		release++;
+	while (NJ_MINOR(release) && !find_suffixed(handle, NJ_FN_Create, release))
+		release--;
+	return release;
+}
+
+static bool inspect(struct nj_library *library, struct nj_identity *identity)
+{
+	unsigned major = 0;
+	unsigned minor = 0;
+
+	if (dlsym(library->handle, NJ_MARKER)) {
+		nj_reject(identity, NJ_NVJL, "a copy of nvjl's drop-in is loaded under that name");
+		return false;
+	}
+
+	library->release = highest_suffix(library->handle, identity->version.release);
+	fill_table(library);
+	if (!nj_library_has(library, NJ_FN_Create) || !nj_library_has(library, NJ_FN_Destroy)) {
+		nj_reject(identity, NJ_UNLOADABLE,
+			  "once loaded, it cannot create and destroy a job");
+		return false;
+	}
+
+	if (nj_library_has(library, NJ_FN_Version)) {
+		if (library->call.Version(&major, &minor) != 0 ||
+		    major != NJ_MAJOR(library->release) || minor >= NJ_RELEASE(1, 0)) {
+			nj_reject(identity, NJ_UNLOADABLE, "it does not report a CUDA %u version",
+				  NJ_MAJOR(library->release));
+			return false;
+		}
+		library->release = NJ_RELEASE(major, minor);
+	}
+	atomic_init(&library->patch, library->release == identity->version.release
+					     ? identity->version.patch
+					     : NJ_NO_PATCH);
+	return true;
+}
+
+/* Returns the table to use for this handle: @library, or one that a racing thread put first. */
+static struct nj_library *publish(struct nj_library *library)
+{
+	library->next = atomic_load(&opened);
+	do {
+		for (struct nj_library *other = library->next; other; other = other->next) {
+			if (other->handle == library->handle) {
+				free(library);
+				return other;
+			}
+		}
+	} while (!atomic_compare_exchange_weak(&opened, &library->next, library));
+	return library;
+}
+
+const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
+{
+	size_t path_size = strlen(path) + 1;
+	struct nj_library *library = calloc(1, sizeof(*library) + path_size);
+	bool usable;
+
+	if (!library) {
+		nj_reject(identity, NJ_NO_MEMORY, "out of memory");
+		return NULL;
+	}
+	memcpy(library->path, path, path_size);
+
+	library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (!library->handle) {
+		const char *error = dlerror();
+
+		if (error && nj_starts_with(error, path) &&
+		    nj_starts_with(error + path_size - 1, ": "))
+			error += path_size + 1;
+		nj_reject(identity, NJ_UNLOADABLE, "cannot be loaded: %s", error ? error : "?");
+		free(library);
+		return NULL;
+	}
+
+	usable = inspect(library, identity);
+	dlerror(); /* our misses are not the program's errors */
+	if (usable)
+		return publish(library);
+	dlclose(library->handle);
+	free(library);
+	return NULL;
+}
+
+struct nj_version nj_library_version(const struct nj_library *library)
+{
+	atomic_int *cache = &((struct nj_library *)library)->patch;
+	struct nj_version version = { library->release, atomic_load(cache) };
+
+	version = nj_exact_version(library->path, version);
+	atomic_store(cache, version.patch);
+	return version;
+}
+
+unsigned nj_driver_release(void)
+{
+	void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+	int (*get_version)(int *);
+	int version = 0;
+
+	if (!driver)
+		return 0;
+	get_version = (int (*)(int *))dlsym(driver, "cuDriverGetVersion");
+	if (!get_version || get_version(&version) != 0 || version < 0)
+		return 0;
+	return NJ_RELEASE((unsigned)version / 1000, (unsigned)version % 1000 / 10);
+}

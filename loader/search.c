@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: MIT */
+#include "search.h"
+
+#include <sys/stat.h>
+
+#include "elf_file.h"
+#include "env.h"
+#include "functions.h"
+#include "log.h"
+#include "path.h"
+#include "wheels.h"
+
+/* A report names no more places than this; NVJL_LOG=debug names all. */
+#define MAX_REPORTED_PLACES 100
+
+void nj_search_init(struct nj_search *search, const struct nj_request *request)
+{
+	const struct nj_version any = { 0, NJ_NO_PATCH };
+
+	*search = (struct nj_search){ .request = *request };
+	search->range = request->unpinned ? NULL : nj_getenv("NVJL_VERSION");
+	search->bad_range =
+		search->range && nj_version_match(search->range, any) == NJ_MATCH_MALFORMED;
+	search->out_of_memory = !nj_process_read(&search->process, request->caller);
+}
+
+void nj_search_free(struct nj_search *search)
+{
+	for (size_t i = 0; i < search->count; i++)
+		free(search->candidates[i].path);
+	free(search->candidates);
+	nj_process_free(&search->process);
+	nj_set_free(&search->paths);
+	nj_set_free(&search->files);
+	nj_text_free(&search->places);
+}
+
+static bool first_visit(struct nj_search *search, const char *path)
+{
+	int added = nj_set_add(&search->paths, path, strlen(path), NULL);
+
+	if (added < 0)
+		search->out_of_memory = true;
+	return added > 0;
+}
+
+static void note_place(struct nj_search *search, const char *path, const char *remark)
+{
+	nj_log(NJ_LOG_DEBUG, "looking in %s (%s%s)", path, search->origin, remark);
+	if (search->place_count++ < MAX_REPORTED_PLACES)
+		nj_text_printf(&search->places, "nvjl:   %s (%s%s)\n", path, search->origin,
+			       remark);
+}
+
+static void reject_duplicate(struct nj_search *search, struct nj_identity *identity)
+{
+	const uint64_t file[] = { identity->device, identity->inode };
+	uint32_t index = (uint32_t)search->count;
+	int added = nj_set_add(&search->files, file, sizeof(file), &index);
+
+	if (added < 0)
+		search->out_of_memory = true;
+	else if (!added && index < search->count)
+		nj_reject(identity, NJ_DUPLICATE, "the same file as %s",
+			  search->candidates[index].path);
+}
+
+static void reject_unwanted(const struct nj_search *search, struct nj_identity *identity,
+			    const char *path)
+{
+	if (nj_version_match(search->range, identity->version) == NJ_MATCH_NEEDS_PATCH)
+		identity->version = nj_exact_version(path, identity->version);
+
+	if (search->bad_range)
+		nj_reject(identity, NJ_UNWANTED, "NVJL_VERSION='%s' is malformed", search->range);
+	else if (nj_version_match(search->range, identity->version) != NJ_MATCH_YES)
+		nj_reject(identity, NJ_UNWANTED, "version %s is outside NVJL_VERSION='%s'",
+			  nj_version_format(identity->version).text, search->range);
+}
+
+static void add(struct nj_search *search, const char *path, bool even_if_absent)
+{
+	struct nj_candidate found = { .origin = search->origin, .tier = search->reached };
+	struct nj_identity *identity = &found.identity;
+	struct nj_candidate *candidates;
+
+	if (nj_set_find(&search->paths, path, strlen(path)))
+		return;
+	nj_identify(identity, path);
+	if ((identity->verdict == NJ_ABSENT && !even_if_absent) || !first_visit(search, path))
+		return;
+
+	if (identity->verdict == NJ_USABLE)
+		reject_duplicate(search, identity);
+	if (identity->verdict == NJ_USABLE && search->range)
+		reject_unwanted(search, identity, path);
+	if (found.tier != NJ_TIER_NAMED && nj_path_in_distribution(path))
+		found.tier = NJ_TIER_SYSTEM;
+
+	if (identity->verdict == NJ_USABLE)
+		nj_log(NJ_LOG_DEBUG, "found %s: version %s", path,
+		       nj_version_format(identity->version).text);
+	else
+		nj_log(identity->verdict == NJ_DUPLICATE ? NJ_LOG_DEBUG : NJ_LOG_INFO,
+		       "set aside %s: %s", path, identity->reason);
+
+	candidates = nj_grow(search->candidates, search->count, sizeof(found));
+	if (candidates) {
+		search->candidates = candidates;
+		found.path = strdup(path);
+	}
+	if (found.path)
+		candidates[search->count++] = found;
+	if (!found.path || identity->verdict == NJ_NO_MEMORY)
+		search->out_of_memory = true;
+}
+
+void nj_search_file(struct nj_search *search, const char *path)
+{
+	add(search, path, true);
+}
+
+static bool is_dir(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void nj_search_dir(struct nj_search *search, const char *dir)
+{
+	char path[PATH_MAX];
+	char tidy[PATH_MAX];
+
+	if (!nj_path_absolute(tidy, dir) || !first_visit(search, tidy))
+		return;
+	note_place(search, tidy, "");
+	if (!is_dir(tidy))
+		return;
+
+	/* Three names cost less than reading a directory of thousands of libraries. */
+	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++) {
+		if (nj_path_format(path, "%s/" NJ_LIBRARY_NAME ".%u", tidy, major))
+			add(search, path, false);
+	}
+	if (nj_path_format(path, "%s/" NJ_LIBRARY_NAME, tidy))
+		add(search, path, false);
+}
+
+static void visit_file(void *search, const char *path)
+{
+	nj_search_file(search, path);
+}
+
+void nj_search_named(struct nj_search *search, const char *path)
+{
+	char tidy[PATH_MAX];
+
+	if (!nj_path_absolute(tidy, path) || !is_dir(tidy)) {
+		note_place(search, path, "");
+		nj_search_file(search, path);
+		return;
+	}
+	nj_search_dir(search, tidy);
+	nj_path_each(tidy, NJ_LIBRARY_NAME, visit_file, search);
+}
+
+static void search_below(struct nj_search *search, const char *root, const char *below)
+{
+	char dir[PATH_MAX];
+
+	if (nj_path_format(dir, "%s/%s", root, below) && is_dir(dir))
+		nj_search_dir(search, dir);
+}
+
+void nj_search_site(struct nj_search *search, const char *site)
+{
+	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++)
+		search_below(search, site, nj_wheel_dir(major));
+}
+
+static void visit_site(void *search, const char *site)
+{
+	nj_search_site(search, site);
+}
+
+void nj_search_prefix(struct nj_search *search, const char *prefix)
+{
+	char key[PATH_MAX];
+
+	/* The slash tells a prefix from a directory of the same name. */
+	if (!nj_path_format(key, "%s/", prefix) || !first_visit(search, key))
+		return;
+	note_place(search, prefix, ", as a prefix");
+	search_below(search, prefix, "lib");
+	search_below(search, prefix, "lib64");
+	search_below(search, prefix, "targets/" NJ_MACHINE_NAME "-linux/lib");
+#ifdef __aarch64__
+	search_below(search, prefix, "targets/sbsa-linux/lib");
+#endif
+	nj_path_each_site(prefix, visit_site, search);
+}
+
+void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn *fn)
+{
+	const char *list = nj_getenv(variable);
+	char entry[PATH_MAX];
+
+	search->origin = variable;
+	while (nj_path_next(&list, entry)) {
+		if (*entry == '/')
+			fn(search, entry);
+		else if (*entry)
+			note_place(search, entry, "; skipped, because it is relative");
+	}
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* One search for libraries: what was asked for, where it has looked, and what it has found. */
+#pragma once
+
+#include "identify.h"
+#include "process.h"
+#include "set.h"
+
+/* In the order of preference. */
+enum nj_tier {
+	NJ_TIER_NAMED, /* NVJL_LIBRARY, NVJL_PATH, or paths that the caller gave */
+	NJ_TIER_OWN,
+	NJ_TIER_ACTIVATED,
+	NJ_TIER_SYSTEM,
+};
+
+#define NJ_ORIGIN_NVJL "nvjl's prefix"
+
+struct nj_request {
+	unsigned major;	    /* 0 for any */
+	unsigned built_for; /* the release that the caller was compiled against, or 0 */
+	const void *caller; /* an address in the calling object */
+	bool dropin;	    /* ignore a sound NVJL_LIBRARY of another major */
+	bool unpinned;	    /* ignore NVJL_LIBRARY and NVJL_VERSION */
+
+	/* The command asks what another program would get, from these in place of its own. */
+	const char *program;
+	const char *client;
+	const char *client_run_path;
+
+	/* Unless the first is 0, only releases from one to the other are chosen. */
+	unsigned first;
+	unsigned last;
+};
+
+struct nj_candidate {
+	char *path;
+	const char *origin; /* static */
+	enum nj_tier tier;
+	struct nj_identity identity;
+};
+
+struct nj_search {
+	struct nj_request request;
+	struct nj_process process;
+	const char *range; /* NVJL_VERSION, or NULL */
+	bool bad_range;
+	bool out_of_memory;
+
+	struct nj_candidate *candidates;
+	size_t count;
+
+	enum nj_tier reached; /* the last tier that was searched */
+	bool started;
+	bool exhausted;
+	const char *origin; /* of the place that is being searched */
+	struct nj_set paths;
+	struct nj_set files;
+	struct nj_text places; /* one line each, for the report of a failed search */
+	size_t place_count;
+};
+
+void nj_search_init(struct nj_search *search, const struct nj_request *request);
+void nj_search_free(struct nj_search *search);
+
+/* Lists a file, even if it is not there. */
+void nj_search_file(struct nj_search *search, const char *path);
+
+/* Tries the names that a program could load from @dir. */
+void nj_search_dir(struct nj_search *search, const char *dir);
+
+/* A file, or every libnvJitLink.so* in a directory. */
+void nj_search_named(struct nj_search *search, const char *path);
+
+/* The directories in which NVIDIA's wheels put the library. */
+void nj_search_site(struct nj_search *search, const char *site);
+
+/* A toolkit, a conda environment, a venv or any other installation prefix. */
+void nj_search_prefix(struct nj_search *search, const char *prefix);
+
+typedef void nj_search_fn(struct nj_search *search, const char *path);
+
+/* Calls @fn with each absolute entry of a colon-separated variable, which becomes the origin. */
+void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn *fn);
+
+/* find.c: searches the next tier. False when none is left. */
+bool nj_find_next(struct nj_search *search);
+void nj_find_all(struct nj_search *search);
+
+/* find_own.c: the first tier, and the program's run path, which the last tier needs too. */
+void nj_find_own(struct nj_search *search);
+void nj_find_program_run_path(struct nj_search *search);
+
+/* find_own.c: if the program is a Python outside a venv, the user's own site-packages. */
+void nj_find_user_site(struct nj_search *search);
+
+/* choose.c: the best candidate of @major (0 for any) in the tiers searched so far, or NULL. */
+struct nj_candidate *nj_choose(const struct nj_search *search, unsigned major);
+
+/* choose.c: whether @candidate is the choice for its own major. */
+bool nj_selected(const struct nj_search *search, const struct nj_candidate *candidate);

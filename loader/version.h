@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* Version numbers, and the ranges that NVJL_VERSION spells. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A major.minor pair as one number that sorts. PTX ISA and LTO-IR versions use it too. */
+#define NJ_RELEASE(major, minor) (1000U * (major) + (minor))
+#define NJ_MAJOR(release) ((release) / 1000U)
+#define NJ_MINOR(release) ((release) % 1000U)
+/* The two arguments of a "%u.%u". */
+#define NJ_DOTTED(release) NJ_MAJOR(release), NJ_MINOR(release)
+
+/* The majors that have a drop-in, and whose file names the search tries. */
+#define NJ_FIRST_MAJOR 12U
+#define NJ_LAST_MAJOR 13U
+
+#define NJ_NO_PATCH (-1)
+
+struct nj_version {
+	unsigned release;
+	int patch;
+};
+
+struct nj_version_string {
+	char text[36];
+};
+
+/*
+ * Reads up to three numbers joined by @separator, and returns how many there were. *end becomes the
+ * first character after them; @end may be NULL.
+ */
+int nj_version_parse(const char *text, char separator, struct nj_version *version,
+		     const char **end);
+
+/* "12.4.127", or "12.4" without a patch level. */
+struct nj_version_string nj_version_format(struct nj_version version);
+
+/* Patch levels count only where both are known. */
+bool nj_version_newer(struct nj_version a, struct nj_version b);
+
+enum nj_match {
+	NJ_MATCH_MALFORMED,
+	NJ_MATCH_NO,
+	NJ_MATCH_NEEDS_PATCH, /* the answer depends on the patch level, which is not known */
+	NJ_MATCH_YES,
+};
+
+/* Tests a version against a range such as "12.8", "<12.8" or ">=12.4,<12.9". */
+enum nj_match nj_version_match(const char *range, struct nj_version version);
