@@ -1,0 +1,346 @@
+/* SPDX-License-Identifier: MIT */
+/* Adding an input: what must not reach the library, and the form in which the rest does. */
+#include "capture.h"
+#include "explain.h"
+
+struct addition {
+	struct nj_job *job;
+	const char *name;  /* the caller's, or NULL */
+	const char *label; /* for messages */
+	int type;
+	unsigned char *copy; /* ours, with NJ_FILE_PADDING zero bytes after it; or NULL */
+	struct nj_input input;
+};
+
+static bool is_mismatch(const struct addition *add)
+{
+	return add->input.kind && add->type != NVJL_INPUT_ANY && add->type != (int)add->input.kind;
+}
+
+/* Returns 0 if the library survives this input. */
+static int refuse_fatal(struct addition *add)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+	bool as_ptx = add->type == NVJL_INPUT_PTX ||
+		      (input->kind == NVJL_INPUT_PTX &&
+		       (add->type == NVJL_INPUT_ANY || add->type == NVJL_INPUT_FATBIN));
+	bool as_host = add->type == NVJL_INPUT_OBJECT || add->type == NVJL_INPUT_LIBRARY;
+	bool misnamed = !input->kind || is_mismatch(add);
+	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+
+	if (input->damage)
+		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s %s (%zu bytes were given).",
+				 add->label, input->damage, input->size);
+
+	if (misnamed &&
+	    ((as_host && (job->quirks & NJ_TRUSTS_TYPE)) ||
+	     (as_ptx && input->kind != NVJL_INPUT_PTX && (job->quirks & NJ_PTX_FRAGILE))))
+		return nj_face_result(job->dropin,
+				      nj_explain_type(job, input, add->type, add->label));
+
+	if (as_ptx && input->kind == NVJL_INPUT_PTX &&
+	    ((!input->ptx.sound_start && (job->quirks & NJ_PTX_FRAGILE)) ||
+	     (input->ptx.non_ascii_line && (job->quirks & NJ_PTX_CRASHES_ON_NON_ASCII))))
+		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_PTX_COMPILE);
+
+	if (code && nj_code_release(code) > job->library->release) {
+		if (code->kind == NVJL_INPUT_PTX && input->kind != NVJL_INPUT_PTX &&
+		    (job->quirks & NJ_PTX_FRAGILE))
+			return nj_explain_add(job, input, add->type, add->label,
+					      NVJL_ERROR_PTX_COMPILE);
+		if (code->kind == NVJL_INPUT_CUBIN && (job->quirks & NJ_CRASHES_ON_LATER_CUBIN) &&
+		    code->target.number >= 100)
+			return nj_explain_add(job, input, add->type, add->label,
+					      NVJL_ERROR_INVALID_INPUT);
+	}
+	return 0;
+}
+
+/* What some release accepts, though the result would be wrong. */
+static int refuse_wrong(struct addition *add)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+
+	if (is_mismatch(add))
+		return (int)nj_explain_type(job, input, add->type, add->label);
+	if (input->kind == NVJL_INPUT_LTOIR && job->options.lto && input->code_count &&
+	    !nj_input_pick(input, job->options.target, true))
+		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_ARCH_MISMATCH);
+	return 0;
+}
+
+/* Puts into words what the library would leave out. False if memory ran out. */
+static bool find_loss(struct addition *add, struct nj_text *loss)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+
+	if (input->loss)
+		nj_text_printf(loss, "%s %s.", add->label, input->loss);
+	else if (code && code->fixed)
+		nj_text_printf(
+			loss,
+			"%s is not relocatable, and its code would be left out; compile it with -rdc=true.",
+			add->label);
+	else if (input->kind == NVJL_INPUT_CUBIN && add->type == NVJL_INPUT_OBJECT)
+		nj_text_printf(
+			loss,
+			"%s is a cubin, and as a host object would be left out; add it as a cubin.",
+			add->label);
+	else if (!nj_job_note_functions(job, input, add->label, loss))
+		return false;
+	return !loss->failed;
+}
+
+static bool make_copy(struct addition *add, size_t size)
+{
+	if (add->copy)
+		return true;
+	add->copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
+	if (!add->copy)
+		return false;
+	memcpy(add->copy, add->input.data, size);
+	memset(add->copy + size, 0, NJ_FILE_PADDING);
+	return true;
+}
+
+static bool library_keeps(const struct addition *add)
+{
+	nvjl_input_type kind = add->input.kind;
+
+	if (kind == NVJL_INPUT_CUBIN)
+		return add->job->quirks & NJ_KEEPS_CUBIN;
+	return kind != NVJL_INPUT_PTX && kind != NVJL_INPUT_LTOIR &&
+	       (add->job->quirks & NJ_KEEPS_FATBIN);
+}
+
+/* Copies the input only where it must. Returns what the library is to read, or NULL. */
+static const unsigned char *prepare(struct addition *add, size_t *size)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+
+	*size = input->size;
+	if (input->kind == NVJL_INPUT_PTX) {
+		*size = input->ptx.length + input->ptx.terminated;
+		if (!nj_ptx_needs_repair(input, job->quirks) && !is_mismatch(add))
+			return input->data;
+		if (!make_copy(add, input->ptx.length))
+			return NULL;
+		*size = nj_ptx_repair(input, job->quirks, add->copy);
+		return add->copy;
+	}
+
+	/* The library reads past the size of what is not what it expects. */
+	if (input->kind && !is_mismatch(add) && !library_keeps(add))
+		return input->data;
+	return make_copy(add, input->size) ? add->copy : NULL;
+}
+
+struct members {
+	const struct addition *add;
+	int result;
+};
+
+static bool add_member(void *context, const unsigned char *data, size_t size)
+{
+	struct members *members = context;
+	const struct nj_job *job = members->add->job;
+	struct nj_input member;
+
+	nj_input_read(&member, data, size);
+	if (member.kind == NVJL_INPUT_OBJECT)
+		members->result = job->library->call.AddData(job->real, NVJL_INPUT_OBJECT, data,
+							     size, members->add->name);
+	return !members->result;
+}
+
+static int call_library(struct addition *add, const unsigned char *data, size_t size)
+{
+	struct nj_job *job = add->job;
+	int type = add->type;
+
+	if (type == NVJL_INPUT_ANY && add->input.kind &&
+	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
+		type = (int)add->input.kind;
+
+	if (type == NVJL_INPUT_LIBRARY && (job->quirks & NJ_NO_ARCHIVES)) {
+		struct members members = { add, 0 };
+
+		add->input.data = data;
+		nj_archive_members(&add->input, add_member, &members);
+		return members.result;
+	}
+	return job->library->call.AddData(job->real, type, data, size, add->name);
+}
+
+static int submit(struct addition *add)
+{
+	struct nj_job *job = add->job;
+	const unsigned char *data;
+	size_t size;
+
+	data = prepare(add, &size);
+	if (!data)
+		return nj_refuse_no_memory(job);
+
+	if (library_keeps(add)) {
+		unsigned char **kept = nj_grow(job->kept, job->kept_count, sizeof(*kept));
+
+		if (!kept)
+			return nj_refuse_no_memory(job);
+		job->kept = kept;
+		kept[job->kept_count++] = add->copy;
+		add->copy = NULL;
+	}
+	return call_library(add, data, size);
+}
+
+static void count_input(struct nj_job *job, const struct nj_input *input)
+{
+	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+
+	job->input_count++;
+	if (input->kind == NVJL_INPUT_LTOIR || (code && code->kind == NVJL_INPUT_LTOIR))
+		job->has_lto_input = true;
+	else if (code)
+		job->has_other_input = true;
+}
+
+static int admit(struct addition *add)
+{
+	struct nj_job *job = add->job;
+	struct nj_text loss = { 0 };
+	int result = nj_job_strict(job) && !add->input.damage ? refuse_wrong(add) : 0;
+
+	if (!result)
+		result = refuse_fatal(add);
+	if (result)
+		return result;
+
+	if (!find_loss(add, &loss)) {
+		result = nj_refuse_no_memory(job);
+	} else if (loss.length && nj_job_strict(job)) {
+		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s", loss.data);
+	} else {
+		result = submit(add);
+		if (loss.length)
+			nj_say(job, result ? NJ_ERROR_LOG : NJ_INFO_LOG, "%s", loss.data);
+		if (result)
+			result = nj_explain_add(job, &add->input, add->type, add->label, result);
+		else
+			count_input(job, &add->input);
+	}
+	nj_text_free(&loss);
+	return result;
+}
+
+static int check_call(struct nj_job *job, const char *label, enum nj_function function)
+{
+	if (job->completed)
+		return nj_refuse(
+			job,
+			job->dropin && (job->quirks & NJ_FEW_RESULTS) ? NVJL_ERROR_INVALID_INPUT
+								      : NVJL_ERROR_INTERNAL,
+			"%s came after the job was completed; add every input first.", label);
+	return nj_library_has(job->library, function) ? 0 : nj_explain_missing(job, function);
+}
+
+/* @copy is @data if that is ours to change and to free, else NULL. */
+static int add_bytes(struct nj_job *job, int type, const void *data, size_t size, const char *name,
+		     unsigned char *copy)
+{
+	struct addition add;
+	int result;
+
+	add.job = job;
+	add.name = name;
+	add.label = name && *name ? name : "the unnamed input";
+	add.type = type;
+	add.copy = copy;
+
+	nj_capture_input(job, type, data, size, add.label);
+	result = check_call(job, add.label, NJ_FN_AddData);
+	if (result) {
+		/* explained */
+	} else if (!data) {
+		result = nj_refuse(job,
+				   size || nj_job_strict(job) ? NVJL_ERROR_NULL_INPUT
+							      : NVJL_ERROR_INVALID_INPUT,
+				   "the data of %s is NULL.", add.label);
+	} else if (!size) {
+		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s is empty.", add.label);
+	} else {
+		nj_input_read(&add.input, data, size);
+		result = admit(&add);
+	}
+	free(add.copy);
+	return nj_job_step(job, result);
+}
+
+int nj_job_add_data(struct nj_job *job, int type, const void *data, size_t size, const char *name)
+{
+	int blocked = nj_job_blocked(job);
+
+	return blocked ? blocked : add_bytes(job, type, data, size, name, NULL);
+}
+
+int nj_job_add_loaded(struct nj_job *job, int type, struct nj_file *file, const char *name)
+{
+	struct nj_file taken = *file;
+	int blocked = nj_job_blocked(job);
+
+	*file = (struct nj_file){ 0 };
+	if (!blocked)
+		return add_bytes(job, type, taken.data, taken.size, name, taken.data);
+	free(taken.data);
+	return blocked;
+}
+
+/* An index is in a format that we cannot check, and its place may matter. */
+static int add_index(struct nj_job *job, const char *path)
+{
+	int result = check_call(job, path, NJ_FN_AddFile);
+
+	if (result)
+		return result;
+	result = job->library->call.AddFile(job->real, NVJL_INPUT_INDEX, path);
+	if (result)
+		return nj_explain_refusal(job, path, result);
+	job->input_count++;
+	return 0;
+}
+
+int nj_job_add_file(struct nj_job *job, int type, const char *path)
+{
+	int result = nj_job_blocked(job);
+	struct nj_input input;
+	struct nj_file file;
+	const char *problem;
+	char buffer[128];
+
+	if (result)
+		return result;
+	if (!path)
+		return nj_job_step(
+			job, nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the file's path is NULL."));
+
+	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
+	if (problem) {
+		nj_capture_input(job, type, NULL, 0, path);
+		return nj_job_step(job, nj_refuse(job, NVJL_ERROR_INVALID_INPUT,
+						  "cannot read %s: %s.", path, problem));
+	}
+	if (type != NVJL_INPUT_INDEX || !file.size || (job->quirks & NJ_TRUSTS_TYPE))
+		return nj_job_add_loaded(job, type, &file, path);
+
+	nj_input_read(&input, file.data, file.size);
+	if (input.kind)
+		return nj_job_add_loaded(job, type, &file, path);
+	nj_capture_input(job, type, file.data, file.size, path);
+	free(file.data);
+	return nj_job_step(job, add_index(job, path));
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+#include "handles.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define BUCKET_BITS 8
+
+/* No handle has these values. */
+#define VACANT 0U
+#define CLAIMED 1U
+
+/* Entries are used again and never freed, so a reader cannot meet freed memory. */
+struct entry {
+	atomic_uintptr_t handle;
+	struct nj_job *job;
+	struct entry *next;
+};
+
+static _Atomic(struct entry *) buckets[1 << BUCKET_BITS];
+
+void *nj_handle_new(void)
+{
+	static atomic_uintptr_t count;
+
+	return (void *)(atomic_fetch_add_explicit(&count, 16, memory_order_relaxed) + 17);
+}
+
+static _Atomic(struct entry *) *bucket_of(const void *handle)
+{
+	return &buckets[(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+}
+
+static bool exchange(struct entry *entry, uintptr_t from, uintptr_t to)
+{
+	return atomic_load_explicit(&entry->handle, memory_order_relaxed) == from &&
+	       atomic_compare_exchange_strong(&entry->handle, &from, to);
+}
+
+bool nj_handle_add(void *handle, struct nj_job *job)
+{
+	_Atomic(struct entry *) *bucket = bucket_of(handle);
+	struct entry *entry;
+
+	for (entry = atomic_load(bucket); entry; entry = entry->next) {
+		if (exchange(entry, VACANT, CLAIMED)) {
+			entry->job = job;
+			atomic_store_explicit(&entry->handle, (uintptr_t)handle,
+					      memory_order_release);
+			return true;
+		}
+	}
+
+	entry = malloc(sizeof(*entry));
+	if (!entry)
+		return false;
+	atomic_init(&entry->handle, (uintptr_t)handle);
+	entry->job = job;
+	entry->next = atomic_load(bucket);
+	while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
+		continue;
+	return true;
+}
+
+static struct entry *entry_of(const void *handle)
+{
+	struct entry *entry = (uintptr_t)handle > CLAIMED ? atomic_load(bucket_of(handle)) : NULL;
+
+	while (entry && atomic_load(&entry->handle) != (uintptr_t)handle)
+		entry = entry->next;
+	return entry;
+}
+
+struct nj_job *nj_handle_find(const void *handle)
+{
+	struct entry *entry = entry_of(handle);
+
+	return entry ? entry->job : NULL;
+}
+
+struct nj_job *nj_handle_remove(const void *handle)
+{
+	struct entry *entry = entry_of(handle);
+	struct nj_job *job;
+
+	if (!entry || !exchange(entry, (uintptr_t)handle, CLAIMED))
+		return NULL;
+	job = entry->job;
+	entry->job = NULL;
+	atomic_store_explicit(&entry->handle, VACANT, memory_order_release);
+	return job;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Maps the handles that callers hold to jobs, so that a stale or foreign handle is refused instead
+ * of being followed. It takes no lock, and so is safe across fork().
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct nj_job;
+
+/* A value that is no address, and that no other job has had. */
+void *nj_handle_new(void);
+
+/* False if memory ran out. */
+bool nj_handle_add(void *handle, struct nj_job *job);
+
+struct nj_job *nj_handle_find(const void *handle);
+
+/* Of several threads that remove one handle, one gets the job. */
+struct nj_job *nj_handle_remove(const void *handle);

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: MIT */
+/* A fatbin: a header, then entries that each have a header and a payload. */
+#include "formats.h"
+
+#define MAGIC 0xba55ed50U
+
+struct header {
+	uint32_t magic;
+	uint16_t version;
+	uint16_t header_size;
+	uint64_t size; /* of the entries */
+};
+
+struct entry {
+	uint16_t kind;
+	uint16_t layout;
+	uint32_t header_size;
+	uint64_t size;	      /* of the payload, with padding */
+	uint32_t packed_size; /* 0 if it is not compressed */
+	uint32_t extra;
+	uint16_t minor; /* the PTX ISA, LTO-IR container or cubin ABI */
+	uint16_t major;
+	uint32_t target;
+	uint32_t name_offset;
+	uint32_t name_size;
+	uint64_t flags;
+};
+
+enum {
+	KIND_PTX = 1,
+	KIND_CUBIN = 2,
+	KIND_LTOIR = 8,
+
+	FLAG_LZ4 = 0x2000,
+	FLAG_ZSTD = 0x8000,
+	FLAG_SPECIFIC = 0x100000,
+	FLAG_FAMILY = 0x200000,
+};
+
+bool nj_is_fatbin(const unsigned char *data, size_t size)
+{
+	return size >= 4 && nj_u32(data) == MAGIC;
+}
+
+static size_t lz4_length(size_t length, const unsigned char **in, const unsigned char *end)
+{
+	for (bool more = length == 15; more && *in < end; (*in)++) {
+		length += **in;
+		more = **in == 255;
+	}
+	return length;
+}
+
+/* Unpacks the first NJ_HEAD_SIZE bytes of an LZ4 block, and returns how many it got. */
+static size_t lz4_head(const unsigned char *in, size_t size, unsigned char *head)
+{
+	const unsigned char *end = in + size;
+	size_t got = 0;
+
+	while (in < end && got < NJ_HEAD_SIZE) {
+		unsigned token = *in++;
+		size_t length = lz4_length(token >> 4, &in, end);
+		size_t distance;
+
+		for (; length && in < end && got < NJ_HEAD_SIZE; length--)
+			head[got++] = *in++;
+		if (length || end - in < 2)
+			break;
+
+		distance = nj_u16(in);
+		in += 2;
+		if (!distance || distance > got)
+			break;
+		length = lz4_length(token & 15, &in, end) + 4;
+		for (; length && got < NJ_HEAD_SIZE; length--, got++)
+			head[got] = head[got - distance];
+	}
+	return got;
+}
+
+/* The payload says more than the entry's header: its exact toolkit, and if it is relocatable. */
+static bool read_payload(struct nj_input *input, struct nj_code *code, const struct entry *entry,
+			 const unsigned char *payload)
+{
+	unsigned char head[NJ_HEAD_SIZE];
+	const char *damage = NULL;
+	size_t size;
+	bool known;
+
+	if (!entry->packed_size) {
+		known = entry->kind == KIND_CUBIN
+				? nj_cubin_read(code, payload, entry->size, &damage)
+				: nj_ltoir_read(code, payload, entry->size, &damage);
+		if (damage)
+			input->damage = "holds a truncated or damaged entry";
+		return known;
+	}
+	if (!(entry->flags & FLAG_LZ4))
+		return false;
+
+	size = lz4_head(payload, entry->packed_size, head);
+	return size == NJ_HEAD_SIZE &&
+	       (entry->kind == KIND_CUBIN ? nj_cubin_head(code, head, size)
+					  : nj_ltoir_head(code, head, size));
+}
+
+static void read_entry(struct nj_input *input, const struct entry *entry,
+		       const unsigned char *payload)
+{
+	unsigned version = NJ_RELEASE(entry->major, entry->minor);
+	struct nj_code code;
+
+	if (entry->kind == KIND_PTX) {
+		code = (struct nj_code){ NVJL_INPUT_PTX, .format = NJ_FORMAT_PTX,
+					 .version = version };
+	} else if (entry->kind != KIND_CUBIN && entry->kind != KIND_LTOIR) {
+		return;
+	} else if (read_payload(input, &code, entry, payload)) {
+		/* all is known but the target's variant */
+	} else if (entry->kind == KIND_CUBIN) {
+		code = (struct nj_code){ NVJL_INPUT_CUBIN, .format = NJ_FORMAT_CUBIN,
+					 .version = entry->minor, .opaque = true };
+	} else {
+		code = (struct nj_code){ NVJL_INPUT_LTOIR, .format = NJ_FORMAT_CONTAINER,
+					 .version = version, .opaque = true };
+	}
+
+	code.zstd = entry->flags & FLAG_ZSTD;
+	code.target = (struct nj_target){ .number = (unsigned short)entry->target };
+	if (entry->flags & (FLAG_SPECIFIC | FLAG_FAMILY))
+		code.target.variant = entry->flags & FLAG_SPECIFIC ? 'a' : 'f';
+	nj_input_add_code(input, &code);
+}
+
+static bool read_entries(struct nj_input *input, const unsigned char *data, size_t size)
+{
+	struct entry entry;
+
+	for (size_t at = 0; at < size; at += entry.header_size + entry.size) {
+		if (!nj_within(at, sizeof(entry), size))
+			return false;
+		memcpy(&entry, data + at, sizeof(entry));
+		if (entry.header_size < sizeof(entry) || !nj_within(at, entry.header_size, size) ||
+		    !nj_within(at + entry.header_size, entry.size, size) ||
+		    entry.packed_size > entry.size)
+			return false;
+		read_entry(input, &entry, data + at + entry.header_size);
+	}
+	return true;
+}
+
+size_t nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size)
+{
+	struct header header;
+
+	if (size >= sizeof(header)) {
+		memcpy(&header, data, sizeof(header));
+		if (header.version != 1)
+			return 0;
+	}
+	if (size < sizeof(header) || !nj_within(header.header_size, header.size, size)) {
+		input->damage = NJ_TRUNCATED;
+		return 0;
+	}
+	if (header.header_size < sizeof(header) ||
+	    !read_entries(input, data + header.header_size, header.size)) {
+		input->damage = "has a damaged list of entries";
+		return 0;
+	}
+
+	size -= header.header_size + header.size;
+	if (memmem(data + header.header_size + header.size, size < 64 ? size : 64, data, 4))
+		input->loss =
+			"holds several fatbins (as after ld -r), and only the first would be linked; pass its parts one by one";
+	return header.header_size + header.size;
+}

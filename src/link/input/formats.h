@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* What the readers of the formats share. Each returns false if the bytes are not its format. */
+#pragma once
+
+#include <elf.h>
+
+#include "input.h"
+
+#define NJ_TRUNCATED "is truncated"
+
+void nj_input_add_code(struct nj_input *input, const struct nj_code *code);
+
+bool nj_ptx_read(struct nj_input *input);
+void nj_ptx_functions(const struct nj_input *input, nj_function_fn *fn, void *context);
+
+/* The "_head" readers need no more than the first NJ_HEAD_SIZE bytes, and check no bounds. */
+#define NJ_HEAD_SIZE 64
+
+bool nj_cubin_head(struct nj_code *code, const unsigned char *data, size_t size);
+bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
+		   const char **damage);
+void nj_cubin_functions(const struct nj_input *input, nj_function_fn *fn, void *context);
+
+bool nj_ltoir_head(struct nj_code *code, const unsigned char *data, size_t size);
+bool nj_ltoir_read(struct nj_code *code, const unsigned char *data, size_t size,
+		   const char **damage);
+
+bool nj_is_fatbin(const unsigned char *data, size_t size);
+
+/* Reads one fatbin, which other bytes may follow. Returns its length, or 0 if that is not known. */
+size_t nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size);
+
+bool nj_object_read(struct nj_input *input, const unsigned char *data, size_t size);
+bool nj_archive_read(struct nj_input *input);
+
+/* The toolkit in the first "release X.Y" of a text, or 0. */
+unsigned nj_toolkit_in(const unsigned char *text, size_t size);
+
+/* sections.c: the section table of an ELF image in memory. */
+struct nj_sections {
+	const unsigned char *data;
+	size_t size;
+	const unsigned char *table;
+	size_t count;
+	Elf64_Shdr names;
+};
+
+/* Returns NULL, or the damage. Afterwards each section that has content lies within the image. */
+const char *nj_sections_open(struct nj_sections *sections, const unsigned char *data, size_t size);
+Elf64_Shdr nj_section(const struct nj_sections *sections, size_t index);
+
+/* The first section with @name that has content. */
+bool nj_section_find(const struct nj_sections *sections, const char *name, Elf64_Shdr *section);
+
+static inline bool nj_is_elf(const unsigned char *data, size_t size)
+{
+	return size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0;
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading a job's outputs and logs from the library. */
+#include "explain.h"
+
+struct getter {
+	enum nj_function size_function;
+	enum nj_function copy_function;
+	int (*size)(void *, size_t *);
+	int (*copy)(void *, void *);
+};
+
+#define GETTER(call, what)                                                                \
+	((struct getter){ NJ_FN_Get##what##Size, NJ_FN_Get##what, (call).Get##what##Size, \
+			  (call).Get##what })
+
+static struct getter getter_of(const struct nj_library *library, enum nj_output output)
+{
+	if (output == NJ_CUBIN)
+		return GETTER(library->call, LinkedCubin);
+	if (output == NJ_PTX)
+		return GETTER(library->call, LinkedPtx);
+	return GETTER(library->call, LinkedLTOIR);
+}
+
+int nj_job_read_output(struct nj_job *job, enum nj_output output, size_t *size, void *buffer)
+{
+	int result = nj_job_blocked(job);
+	enum nj_function function;
+	struct getter getter;
+
+	if (result)
+		return result;
+
+	getter = getter_of(job->library, output);
+	function = size ? getter.size_function : getter.copy_function;
+	if (!nj_library_has(job->library, function))
+		return nj_explain_missing(job, function);
+	if (!size && !buffer)
+		return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the pointer for the output is NULL.");
+
+	result = size ? getter.size(job->real, size) : getter.copy(job->real, buffer);
+	return result ? nj_explain_output(job, output, result) : 0;
+}
+
+int nj_job_keep_output(struct nj_job *job, enum nj_output output)
+{
+	struct nj_file kept = { 0 };
+	int result = nj_job_blocked(job);
+
+	if (result || job->outputs[output].data)
+		return result;
+
+	result = nj_job_read_output(job, output, &kept.size, NULL);
+	if (result)
+		return result;
+	kept.data = kept.size < SIZE_MAX ? malloc(kept.size + 1) : NULL;
+	if (!kept.data)
+		return nj_refuse_no_memory(job);
+	kept.data[kept.size] = '\0';
+
+	result = nj_job_read_output(job, output, NULL, kept.data);
+	if (result)
+		free(kept.data);
+	else
+		job->outputs[output] = kept;
+	return result;
+}
+
+/* Releases differ in whether they write the NUL, and count it. Zeroed spare room suits all. */
+void nj_job_library_log(const struct nj_job *job, enum nj_log log, struct nj_text *out)
+{
+	struct getter getter = log == NJ_ERROR_LOG ? GETTER(job->library->call, ErrorLog)
+						   : GETTER(job->library->call, InfoLog);
+	size_t size = 0;
+	char *text;
+
+	if (getter.size(job->real, &size) != 0 || !size)
+		return;
+	text = nj_text_reserve(out, size);
+	if (!text)
+		return;
+	memset(text, 0, size + 1);
+	if (getter.copy(job->real, text) == 0)
+		out->length += strnlen(text, size);
+	out->data[out->length] = '\0';
+}
+
+void nj_job_write_log(const struct nj_job *job, enum nj_log log, struct nj_text *out)
+{
+	const struct nj_text *notes = &job->notes[log];
+
+	if (job->real)
+		nj_job_library_log(job, log, out);
+	if (notes->length) {
+		nj_end_line(out);
+		nj_text_append(out, notes->data, notes->length);
+	}
+}
+
+const struct nj_text *nj_job_log(struct nj_job *job, enum nj_log log)
+{
+	struct nj_text *text = &job->logs[log];
+
+	text->length = 0;
+	text->failed = false;
+	nj_job_write_log(job, log, text);
+	return text->failed ? NULL : text;
+}

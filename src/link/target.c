@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+#include "target.h"
+
+#include <stdio.h>
+
+size_t nj_target_parse(const char *text, size_t size, struct nj_target *target)
+{
+	static const char prefixes[][9] = { "sm_", "compute_", "lto_" };
+	unsigned number = 0;
+	size_t at = 0;
+
+	*target = (struct nj_target){ 0 };
+	for (size_t i = 0; !at && i < NJ_COUNT(prefixes); i++) {
+		size_t length = strlen(prefixes[i]);
+
+		if (size > length && memcmp(text, prefixes[i], length) == 0) {
+			at = length;
+			target->is_virtual = i > 0;
+		}
+	}
+	if (!at)
+		return 0;
+
+	for (; at < size && nj_is_digit(text[at]) && number < 10000; at++)
+		number = 10 * number + (unsigned)(text[at] - '0');
+	if (number < 10 || number >= 10000)
+		return 0;
+
+	target->number = (unsigned short)number;
+	if (at < size && text[at] >= 'a' && text[at] <= 'z')
+		target->variant = text[at++];
+	return at;
+}
+
+struct nj_target_string nj_target_format(struct nj_target target)
+{
+	struct nj_target_string out;
+
+	snprintf(out.text, sizeof(out.text), "%s_%u%.1s", target.is_virtual ? "compute" : "sm",
+		 target.number, (char[]){ target.variant, '\0' });
+	return out;
+}
+
+bool nj_target_serves(struct nj_target code, bool machine_code, struct nj_target wanted)
+{
+	if (code.variant == 'a')
+		return code.number == wanted.number;
+	if ((machine_code || code.variant) && code.number / 10 != wanted.number / 10)
+		return false;
+	return code.number <= wanted.number;
+}
