@@ -1,0 +1,85 @@
+project(
+  'nvjl',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  error('nvjl is for Linux on x86-64 and aarch64')
+endif
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DNJ_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-ffunction-sections',
+    '-fdata-sections',
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+
+# Part of libc from glibc 2.34.
+libdl = dependency('dl')
+
+# nodelete: after a dlclose(), a drop-in's SONAME would pass to the real library.
+# -Bsymbolic: copies of nvjl in one process must never call each other.
+shared_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic']
+
+# A wheel holds the same tree as a prefix, inside the Python package, and without symbolic links.
+wheel = get_option('wheel')
+if wheel
+  python = import('python').find_installation(pure: false)
+  package_dir = python.get_install_dir() / 'nvjl'
+  dirs = {'bin': package_dir / 'bin', 'lib': package_dir / 'lib', 'include': package_dir / 'include'}
+else
+  dirs = {'bin': get_option('bindir'), 'lib': get_option('libdir'), 'include': get_option('includedir')}
+endif
+
+# An installation can be moved, so its parts find each other by relative paths.
+relative = {}
+foreach pair : [['bin', 'lib'], ['lib', 'include']]
+  from = (get_option('prefix') / dirs[pair[0]]).split('/')
+  to = (get_option('prefix') / dirs[pair[1]]).split('/')
+  common = 0
+  foreach part : from
+    if part != to.get(common, '/')
+      break
+    endif
+    common += 1
+  endforeach
+  parts = ['.']
+  foreach _ : range(common, from.length())
+    parts += '..'
+  endforeach
+  foreach index : range(common, to.length())
+    parts += to[index]
+  endforeach
+  relative += {'@0@_to_@1@'.format(pair[0], pair[1]): '/'.join(parts)}
+endforeach
+
+subdir('include')
+subdir('loader')
+subdir('src')
+subdir('packaging')
+if not wheel
+  subdir('docs')
+endif
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('tests')
+endif
+
+summary({'prefix': get_option('prefix'), 'wheel layout': wheel}, bool_yn: true)

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli.h"
+#include "input/input.h"
+
+struct facts {
+	const char *path;
+	const char *error;
+	struct nj_input input;
+	struct strings targets;
+	unsigned toolkit;
+	unsigned oldest; /* library */
+	int relocatable; /* 1, 0, or -1 if it is not known */
+};
+
+static struct nj_version_string dotted(unsigned release)
+{
+	return nj_version_format((struct nj_version){ release, NJ_NO_PATCH });
+}
+
+static void add_code(struct facts *facts, const struct nj_code *code)
+{
+	struct nj_target_string target = nj_code_target(code);
+	unsigned needs = nj_code_release(code);
+	struct nj_span span;
+
+	if (!strings_has(&facts->targets, target.text))
+		strings_add(&facts->targets, "%s", target.text);
+	if (code->toolkit > facts->toolkit)
+		facts->toolkit = code->toolkit;
+
+	/* A fatbin's PTX does not name its toolkit, but nvcc always writes its own newest ISA. */
+	if (!facts->toolkit && facts->input.kind != NVJL_INPUT_PTX &&
+	    code->kind == NVJL_INPUT_PTX &&
+	    nj_release_format(needs, NJ_FORMAT_PTX) == code->version &&
+	    nj_release_format(needs + 1, NJ_FORMAT_PTX) != code->version)
+		facts->toolkit = needs;
+
+	if (nj_target_span(code->target, &span) && span.first > needs)
+		needs = span.first;
+	if (needs > facts->oldest)
+		facts->oldest = needs;
+
+	if (code->fixed)
+		facts->relocatable = 0;
+	else if (code->opaque && code->kind == NVJL_INPUT_CUBIN && facts->relocatable &&
+		 facts->input.kind == NVJL_INPUT_FATBIN)
+		facts->relocatable = -1;
+}
+
+static void gather(struct facts *facts, const struct nj_file *file)
+{
+	const struct nj_input *input = &facts->input;
+
+	nj_input_read(&facts->input, file->data, file->size);
+	facts->relocatable = input->code_count ? 1 : -1;
+	for (size_t i = 0; i < input->code_count; i++)
+		add_code(facts, &input->codes[i]);
+
+	if (!file->size)
+		facts->error = "is empty";
+	else if (!input->kind)
+		facts->error =
+			input->guess
+				? input->guess
+				: "is not PTX, a cubin, LTO-IR, a fatbin, an object or an archive";
+	else if (input->damage || input->loss)
+		facts->error = input->damage ? input->damage : input->loss;
+	else if (!facts->relocatable)
+		facts->error = "is not relocatable; compile it with -rdc=true";
+}
+
+static const char *tristate(int value, const char *yes, const char *no, const char *unknown)
+{
+	return value > 0 ? yes : value ? unknown : no;
+}
+
+static void print_json(const struct facts *facts, bool first)
+{
+	static const char *const kinds[] = { NULL,     "cubin",	 "ptx",	   "ltoir",
+					     "fatbin", "object", "archive" };
+	const struct nj_input *input = &facts->input;
+	bool is_ptx = input->kind == NVJL_INPUT_PTX && input->code_count;
+
+	json_member(first ? "\n  {" : ",\n  {", "path", facts->path);
+	json_member(", ", "kind", kinds[input->kind]);
+	printf(", \"size\": %zu, \"targets\": [", input->size);
+	for (size_t i = 0; i < facts->targets.count; i++)
+		printf("%s\"%s\"", i ? ", " : "", facts->targets.items[i]);
+	json_member("], ", "toolkit", facts->toolkit ? dotted(facts->toolkit).text : NULL);
+	json_member(", ", "ptx_isa", is_ptx ? dotted(input->codes[0].version).text : NULL);
+	json_member(", ", "oldest_library", facts->oldest ? dotted(facts->oldest).text : NULL);
+	printf(", \"relocatable\": %s, \"whole\": %s",
+	       tristate(facts->relocatable, "true", "false", "null"),
+	       input->kind ? json_bool(!input->damage) : "null");
+	json_member(", ", "problem", facts->error);
+	putchar('}');
+}
+
+static void print_for_people(const struct facts *facts)
+{
+	const struct nj_input *input = &facts->input;
+
+	print_line("%s: %s, %zu bytes", facts->path, nj_kind_name(input->kind), input->size);
+	fputs("  targets:        ", stdout);
+	for (size_t i = 0; i < facts->targets.count; i++)
+		printf("%s%s", i ? ", " : "", facts->targets.items[i]);
+	puts(input->more_codes ? ", and more" : input->code_count ? "" : "none");
+	if (input->kind == NVJL_INPUT_PTX && input->code_count)
+		printf("  PTX ISA:        %s\n", dotted(input->codes[0].version).text);
+	if (input->code_count) {
+		printf("  made by:        %s%s\n", facts->toolkit ? "CUDA " : "not stated",
+		       facts->toolkit ? dotted(facts->toolkit).text : "");
+		printf("  relocatable:    %s\n",
+		       tristate(facts->relocatable, "yes", "no", "not known (compressed)"));
+		printf("  oldest library: %s\n", dotted(facts->oldest).text);
+	}
+	if (facts->error)
+		printf("  problem:        it %s.\n", facts->error);
+}
+
+static bool inspect(const char *path, bool json, bool first)
+{
+	struct facts facts = { .path = path, .relocatable = -1 };
+	char *unreadable = NULL;
+	struct nj_file file;
+	const char *problem;
+	char buffer[128];
+
+	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
+	if (problem)
+		facts.error = unreadable = format("cannot be read: %s", problem);
+	else
+		gather(&facts, &file);
+
+	if (json)
+		print_json(&facts, first);
+	else if (!facts.input.kind)
+		fail("%s %s.", path, facts.error);
+	else
+		print_for_people(&facts);
+
+	strings_free(&facts.targets);
+	free(unreadable);
+	free(file.data);
+	return !facts.error;
+}
+
+static int run(char **argv)
+{
+	struct args args = { &command_inspect, .next = argv };
+	struct strings paths = { 0 };
+	int status = EXIT_FINE;
+	bool json = false;
+
+	while (args_next(&args)) {
+		if (args_flag(&args, "--json"))
+			json = true;
+		else
+			strings_add(&paths, "%s", args_operand(&args));
+	}
+	if (!paths.count)
+		usage_error(&command_inspect, "name a file to inspect");
+
+	if (json)
+		fputs("{\"inputs\": [", stdout);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (!inspect(paths.items[i], json, i == 0))
+			status = EXIT_FAILED;
+	}
+	if (json)
+		puts("\n]}");
+	strings_free(&paths);
+	return status;
+}
+
+const struct command command_inspect = {
+	"inspect",
+	"show an input's kind, targets and toolkit",
+	"Usage: nvjl inspect [--json] FILE...\n\n"
+	"Shows each input's kind, targets and toolkit, and the oldest library that links it.\n"
+	"It needs no library.\n\n"
+	"  --json  print JSON\n\n"
+	"The exit status is 1 if an input cannot be linked as it is.\n",
+	run,
+};

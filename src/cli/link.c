@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: MIT */
+#include <sys/stat.h>
+
+#include "capture.h"
+#include "loader.h"
+#include "support/replace.h"
+#include "support/task.h"
+
+struct invocation {
+	struct task task;
+	struct strings options;
+	struct strings paths;
+	const char *out;
+	bool each;
+};
+
+static void parse(struct invocation *call, char **argv)
+{
+	struct args args = { &command_link, .next = argv };
+	const char *value;
+
+	while (args_next(&args)) {
+		if (args_value(&args, "-o", &call->out) ||
+		    args_value(&args, "--output", &call->out) ||
+		    args_value(&args, "--library", &call->task.library) ||
+		    args_cuda(&args, &call->task.major))
+			continue;
+
+		if (args_flag(&args, "--each"))
+			call->each = true;
+		else if (args_flag(&args, "--ltoir"))
+			call->task.wants_ltoir = true;
+		else if (args_value(&args, "-arch", &value))
+			strings_add(&call->options, "-arch=%s", value);
+		else if (args_is_option(&args) &&
+			 (args.current[1] != '-' || nj_option_release(args.current)))
+			strings_add(&call->options, "%s", args.current);
+		else
+			strings_add(&call->paths, "%s", args_operand(&args));
+	}
+
+	if (!call->paths.count)
+		usage_error(&command_link, "name the files to link");
+	if (call->each && call->task.library)
+		usage_error(&command_link, "--each and --library do not go together");
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* An -arch on the command line replaces a captured one. */
+static void add_option(struct strings *options, const char *option)
+{
+	for (size_t i = 0; nj_option_arch(option) && i < options->count; i++) {
+		if (nj_option_arch(options->items[i])) {
+			free(options->items[i]);
+			options->items[i] = format("%s", option);
+			return;
+		}
+	}
+	strings_add(options, "%s", option);
+}
+
+static void add_lto_if_needed(struct task *task)
+{
+	struct nj_options options = task_options(task);
+	struct nj_input input;
+
+	for (size_t i = 0; !options.lto && i < task->input_count; i++) {
+		nj_input_read(&input, task->inputs[i].file.data, task->inputs[i].file.size);
+		if (nj_input_needs_lto(&input, options.target) ||
+		    ((options.ptx || task->wants_ltoir) && input.code_count)) {
+			strings_add(&task->options, "-lto");
+			return;
+		}
+	}
+}
+
+static bool load(struct invocation *call)
+{
+	struct task *task = &call->task;
+	bool replays = nj_path_has(call->paths.items[0], NJ_CAPTURE_MANIFEST);
+
+	if (!replays && !call->out && !call->each)
+		usage_error(&command_link, "name the output with -o");
+	if (replays) {
+		unsetenv("NVJL_CAPTURE");
+		if (!replay_load(task, call->paths.items[0]))
+			return false;
+	}
+
+	for (size_t i = replays; i < call->paths.count; i++) {
+		const char *path = call->paths.items[i];
+
+		if (call->out && same_file(path, call->out))
+			usage_error(&command_link, "the output would overwrite the input %s", path);
+		if (!task_add_file(task, NVJL_INPUT_ANY, path, path))
+			return false;
+	}
+	for (size_t i = 0; i < call->options.count; i++)
+		add_option(&task->options, call->options.items[i]);
+	if (!replays)
+		add_lto_if_needed(task);
+	return true;
+}
+
+static int save(const char *path, const struct outcome *outcome)
+{
+	int error;
+
+	if (nj_equal(path, "-")) {
+		fwrite(outcome->data, 1, outcome->size, stdout);
+		return EXIT_FINE;
+	}
+	error = replace_file(path, outcome->data, outcome->size);
+	return error ? fail("cannot write %s: %s.", path, strerror(error)) : EXIT_FINE;
+}
+
+static int link_once(const struct invocation *call)
+{
+	struct outcome outcome;
+	int status = EXIT_FAILED;
+
+	if (task_run(&call->task, &outcome, 0))
+		status = EXIT_FINE;
+	print_text(stderr, outcome.messages);
+
+	if (!status && call->out)
+		status = save(call->out, &outcome);
+	else if (!status)
+		printf("The job links, to %zu bytes. -o saves them.\n", outcome.size);
+	outcome_free(&outcome);
+	return status;
+}
+
+static void add_row(struct strings *cells, struct strings *causes,
+		    const struct nj_candidate *library, const struct outcome *outcome)
+{
+	struct nj_version_string version =
+		nj_version_format(nj_exact_version(library->path, library->identity.version));
+	const char *cause = strstr(outcome->messages, "nvjl: ");
+
+	strings_add(cells, "%s", version.text);
+	if (outcome->result) {
+		strings_add(cells, "%d %s", outcome->result,
+			    nvjl_result_name((nvjl_result)outcome->result) + strlen("NVJL_ERROR_"));
+		strings_add(cells, "-");
+	} else {
+		strings_add(cells, "ok");
+		strings_add(cells, "%zu", outcome->size);
+	}
+	strings_add(cells, "%.1f ms", outcome->seconds * 1e3);
+	strings_add(cells, "%s", library->path);
+
+	if (outcome->result && cause) {
+		cause += strlen("nvjl: ");
+		strings_add(causes, "%s: %.*s", version.text, (int)strcspn(cause, "\n"), cause);
+	}
+}
+
+static int by_version(const void *a, const void *b)
+{
+	unsigned first = ((const struct nj_candidate *)a)->identity.version.release;
+	unsigned second = ((const struct nj_candidate *)b)->identity.version.release;
+
+	return (first > second) - (first < second);
+}
+
+static int link_each(struct invocation *call)
+{
+	static const char *const heads[] = { "VERSION", "RESULT", "SIZE", "TIME", "LIBRARY" };
+	struct strings causes = { 0 };
+	struct strings cells = { 0 };
+	struct nj_search search;
+	int status = EXIT_FINE;
+
+	nj_search_init(&search, &(struct nj_request){ .major = call->task.major });
+	nj_find_all(&search);
+	if (!nj_choose(&search, call->task.major)) {
+		nj_search_free(&search);
+		return link_once(call); /* which says why there is none */
+	}
+
+	qsort(search.candidates, search.count, sizeof(*search.candidates), by_version);
+	for (size_t i = 0; i < NJ_COUNT(heads); i++)
+		strings_add(&cells, "%s", heads[i]);
+	for (size_t i = 0; i < search.count; i++) {
+		const struct nj_candidate *library = &search.candidates[i];
+		struct task task = call->task;
+		struct outcome outcome;
+
+		if (library->identity.verdict != NJ_USABLE ||
+		    (task.major && NJ_MAJOR(library->identity.version.release) != task.major))
+			continue;
+		task.library = library->path;
+		if (!task_run(&task, &outcome, 0))
+			status = EXIT_FAILED;
+		add_row(&cells, &causes, library, &outcome);
+		outcome_free(&outcome);
+	}
+
+	print_table(&cells, NJ_COUNT(heads));
+	for (size_t i = 0; i < causes.count; i++)
+		fail("%s", causes.items[i]);
+	strings_free(&cells);
+	strings_free(&causes);
+	nj_search_free(&search);
+	return !status && call->out ? link_once(call) : status;
+}
+
+static int run(char **argv)
+{
+	struct invocation call = { 0 };
+	int status = EXIT_FAILED;
+
+	parse(&call, argv);
+	if (load(&call))
+		status = call.each ? link_each(&call) : link_once(&call);
+	task_free(&call.task);
+	strings_free(&call.options);
+	strings_free(&call.paths);
+	return status;
+}
+
+const struct command command_link = {
+	"link",
+	"link device code, or replay a captured job",
+	"Usage: nvjl link [OPTION...] FILE... -o OUT\n"
+	"       nvjl link [OPTION...] CAPTURE [-o OUT]\n\n"
+	"Links PTX, cubins, LTO-IR, fatbins, host objects and archives, told apart by content.\n"
+	"CAPTURE is a folder that NVJL_CAPTURE made. '-' is stdin or stdout.\n\n"
+	"  -arch=sm_NN     the target; this and any other option with one dash is nvJitLink's\n"
+	"  -o OUT          the cubin, or with -ptx the PTX; untouched if the link fails\n"
+	"  --ltoir         write LTO-IR instead\n"
+	"  --each          run the job on every library found, and print a row for each\n"
+	"  --cuda 12|13    use a library of this major\n"
+	"  --library FILE  use this library\n\n"
+	"-lto is added where an input needs it. With --each, any failure gives exit status 1.\n",
+	run,
+};

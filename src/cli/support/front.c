@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+#include "front.h"
+
+#include "env.h"
+#include "ldcache.h"
+#include "loader.h"
+#include "trace.h"
+
+/* Evidence is a set of majors, one bit each. */
+
+static unsigned bit_of(const struct nj_identity *identity)
+{
+	unsigned major = NJ_MAJOR(identity->version.release);
+
+	return identity->verdict == NJ_USABLE && major <= NJ_LAST_MAJOR ? 1U << major : 0;
+}
+
+static unsigned found_up_to(const struct nj_search *search, enum nj_tier tier)
+{
+	unsigned majors = 0;
+
+	for (size_t i = 0; i < search->count; i++) {
+		const struct nj_candidate *candidate = &search->candidates[i];
+
+		/* What came with nvjl says nothing of what another program wants. */
+		if (candidate->tier <= tier &&
+		    (tier == NJ_TIER_SYSTEM || !nj_equal(candidate->origin, NJ_ORIGIN_NVJL)))
+			majors |= bit_of(&candidate->identity);
+	}
+	return majors;
+}
+
+static void note_file(void *majors, const char *path)
+{
+	struct nj_identity identity;
+
+	if (!nj_soname_major(nj_path_base(path)))
+		return;
+	nj_identify(&identity, path);
+	*(unsigned *)majors |= bit_of(&identity);
+}
+
+static unsigned found_first_by_loader(void)
+{
+	const char *list = nj_getenv("LD_LIBRARY_PATH");
+	char dir[PATH_MAX];
+	unsigned majors = 0;
+
+	while (!majors && nj_path_next(&list, dir))
+		nj_path_each(*dir ? dir : ".", NJ_LIBRARY_NAME, note_file, &majors);
+	if (!majors)
+		nj_ldcache_each(note_file, &majors);
+	return majors;
+}
+
+static unsigned weigh(const struct clients *clients, const char *program)
+{
+	unsigned majors = clients_majors(clients);
+	struct nj_search search;
+	unsigned named;
+
+	client_search(&search, NULL, program, 0);
+	named = found_up_to(&search, NJ_TIER_NAMED);
+	if (majors & named)
+		majors &= named;
+	for (enum nj_tier tier = NJ_TIER_NAMED; !majors && tier < NJ_TIER_SYSTEM; tier++)
+		majors = found_up_to(&search, tier);
+	if (!majors)
+		majors = found_first_by_loader();
+	if (!majors)
+		majors = found_up_to(&search, NJ_TIER_SYSTEM);
+	nj_search_free(&search);
+	return majors;
+}
+
+static void add_program(struct clients *clients, const char *program)
+{
+	char real[PATH_MAX];
+	struct trace trace;
+
+	if (realpath(program, real))
+		clients_add_file(clients, real);
+	trace_run(&trace, program, NULL, "");
+	for (size_t i = 0; i < trace.objects.count; i++)
+		clients_add_file(clients, trace.objects.items[i]);
+	trace_free(&trace);
+}
+
+static bool choose_library(struct front *front, const struct client *client, const char *program,
+			   bool explain)
+{
+	struct nj_text report = { 0 };
+	const struct nj_candidate *best;
+	struct nj_search search;
+
+	client_search(&search, client, program, front->major);
+	best = front->major ? nj_choose(&search, front->major) : NULL;
+	if (best) {
+		front->library = format("%s", best->path);
+		front->version = best->identity.version;
+	} else if (explain) {
+		nj_report_search(&search, &report);
+		print_text(stderr, nj_text_string(&report));
+	}
+	nj_text_free(&report);
+	nj_search_free(&search);
+	return best != NULL;
+}
+
+static bool choose(struct front *front, const struct clients *clients, const char *program,
+		   const char *command)
+{
+	unsigned majors = front->major ? 1U << front->major : weigh(clients, program);
+
+	if (majors & (majors - 1)) {
+		fail("both CUDA %u and CUDA %u are in use here; choose one with 'nvjl %s --cuda %u' or 'nvjl %s --cuda %u'.",
+		     NJ_FIRST_MAJOR, NJ_LAST_MAJOR, command, NJ_FIRST_MAJOR, command,
+		     NJ_LAST_MAJOR);
+		return false;
+	}
+	front->major = majors ? (unsigned)__builtin_ctz(majors) : 0;
+
+	for (size_t i = 0; i < clients->count; i++) {
+		if (clients->items[i].major == front->major &&
+		    choose_library(front, &clients->items[i], program, false))
+			return true;
+	}
+	return choose_library(front, NULL, program, true);
+}
+
+bool front_choose(struct front *front, const char *program, const struct environment *env,
+		  const char *command)
+{
+	struct clients clients = { 0 };
+	bool chosen;
+
+	if (program)
+		add_program(&clients, program);
+	if (env && !clients.count)
+		clients_add_environment(&clients, env);
+	chosen = choose(front, &clients, program, command);
+	clients_free(&clients);
+	return chosen;
+}

@@ -1,0 +1,6 @@
+subdir('link')
+subdir('dropin')
+subdir('cli')
+if wheel
+  subdir('python')
+endif
