@@ -42,6 +42,9 @@ bool args_is_option(const struct args *args);
 /* The current argument; an option is a usage error. */
 const char *args_operand(const struct args *args);
 
+/* The Python on whose behalf the command runs (NVJL_PYTHON), or NULL. */
+const char *asking_python(void);
+
 _Noreturn void usage_error(const struct command *command, const char *format, ...) NJ_PRINTF(2, 3);
 _Noreturn void print_version(void);
 

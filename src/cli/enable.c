@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "releases.h"
+#include "support/files.h"
 #include "support/front.h"
 #include "support/install.h"
 #include "support/pth.h"
-#include "support/replace.h"
 
 static bool find_environment(struct environment *env, const char *target)
 {

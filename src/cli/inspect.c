@@ -20,7 +20,7 @@ static struct nj_version_string dotted(unsigned release)
 static void add_code(struct facts *facts, const struct nj_code *code)
 {
 	struct nj_target_string target = nj_code_target(code);
-	unsigned needs = nj_code_release(code);
+	unsigned needs = nj_code_release(&facts->input, code);
 	struct nj_span span;
 
 	if (!strings_has(&facts->targets, target.text))
@@ -42,8 +42,7 @@ static void add_code(struct facts *facts, const struct nj_code *code)
 
 	if (code->fixed)
 		facts->relocatable = 0;
-	else if (code->opaque && code->kind == NVJL_INPUT_CUBIN && facts->relocatable &&
-		 facts->input.kind == NVJL_INPUT_FATBIN)
+	else if (facts->relocatable && nj_code_may_be_fixed(&facts->input, code))
 		facts->relocatable = -1;
 }
 

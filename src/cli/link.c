@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include <sys/stat.h>
-
 #include "capture.h"
 #include "loader.h"
-#include "support/replace.h"
+#include "support/files.h"
 #include "support/task.h"
 
 struct invocation {
@@ -43,15 +41,6 @@ static void parse(struct invocation *call, char **argv)
 		usage_error(&command_link, "name the files to link");
 	if (call->each && call->task.library)
 		usage_error(&command_link, "--each and --library do not go together");
-}
-
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 /* An -arch on the command line replaces a captured one. */
@@ -139,12 +128,26 @@ static int link_once(const struct invocation *call)
 	return status;
 }
 
+/* @causes holds pairs: some versions, and the cause that they share. Takes the memory of @cause. */
+static void add_cause(struct strings *causes, const char *version, char *cause)
+{
+	if (causes->count && nj_equal(causes->items[causes->count - 1], cause)) {
+		char *versions = causes->items[causes->count - 2];
+
+		causes->items[causes->count - 2] = format("%s, %s", versions, version);
+		free(versions);
+	} else {
+		strings_add(causes, "%s", version);
+		strings_add(causes, "%s", cause);
+	}
+	free(cause);
+}
+
 static void add_row(struct strings *cells, struct strings *causes,
 		    const struct nj_candidate *library, const struct outcome *outcome)
 {
 	struct nj_version_string version =
 		nj_version_format(nj_exact_version(library->path, library->identity.version));
-	const char *cause = strstr(outcome->messages, "nvjl: ");
 
 	strings_add(cells, "%s", version.text);
 	if (outcome->result) {
@@ -157,11 +160,8 @@ static void add_row(struct strings *cells, struct strings *causes,
 	}
 	strings_add(cells, "%.1f ms", outcome->seconds * 1e3);
 	strings_add(cells, "%s", library->path);
-
-	if (outcome->result && cause) {
-		cause += strlen("nvjl: ");
-		strings_add(causes, "%s: %.*s", version.text, (int)strcspn(cause, "\n"), cause);
-	}
+	if (outcome->result)
+		add_cause(causes, version.text, outcome_cause(outcome));
 }
 
 static int by_version(const void *a, const void *b)
@@ -180,7 +180,8 @@ static int link_each(struct invocation *call)
 	struct nj_search search;
 	int status = EXIT_FINE;
 
-	nj_search_init(&search, &(struct nj_request){ .major = call->task.major });
+	nj_search_init(&search, &(struct nj_request){ .major = call->task.major,
+						      .program = asking_python() });
 	nj_find_all(&search);
 	if (!nj_choose(&search, call->task.major)) {
 		nj_search_free(&search);
@@ -206,8 +207,8 @@ static int link_each(struct invocation *call)
 	}
 
 	print_table(&cells, NJ_COUNT(heads));
-	for (size_t i = 0; i < causes.count; i++)
-		fail("%s", causes.items[i]);
+	for (size_t i = 0; i < causes.count; i += 2)
+		fail("%s: %s", causes.items[i], causes.items[i + 1]);
 	strings_free(&cells);
 	strings_free(&causes);
 	nj_search_free(&search);

@@ -193,7 +193,7 @@ static int run(char **argv)
 	bool json = false;
 	bool found;
 
-	nj_search_init(&probe.search, &(struct nj_request){ 0 });
+	nj_search_init(&probe.search, &(struct nj_request){ .program = asking_python() });
 	while (args_next(&args)) {
 		char path[PATH_MAX];
 

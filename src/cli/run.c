@@ -107,6 +107,7 @@ static int run(char **argv)
 	set_preload(preload);
 	free(preload);
 
+	unsetenv("NVJL_PYTHON");
 	execvp(*command, command);
 	fail("cannot run %s: %s.", *command, strerror(errno));
 	return EXIT_CANNOT_RUN;

@@ -37,9 +37,13 @@ endforeach
 dropin_alias = shared_library(
   'nvJitLink',
   'alias.c',
-  link_with: dropins['13'],
-  link_args: ['-Wl,-z,nodelete', '-Wl,-rpath,$ORIGIN/..'],
-  override_options: ['b_asneeded=false'],
+  link_args: [
+    '-Wl,-z,nodelete',
+    '-Wl,-rpath,$ORIGIN/..',
+    '-Wl,--no-as-needed',
+    dropins['13'].full_path(),
+  ],
+  link_depends: dropins['13'],
   install: true,
   install_dir: dirs['lib'] / 'nvjl/13/alias',
 )

@@ -44,7 +44,7 @@ static int refuse_fatal(struct addition *add)
 	     (input->ptx.non_ascii_line && (job->quirks & NJ_PTX_CRASHES_ON_NON_ASCII))))
 		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_PTX_COMPILE);
 
-	if (code && nj_code_release(code) > job->library->release) {
+	if (code && nj_code_release(input, code) > job->library->release) {
 		if (code->kind == NVJL_INPUT_PTX && input->kind != NVJL_INPUT_PTX &&
 		    (job->quirks & NJ_PTX_FRAGILE))
 			return nj_explain_add(job, input, add->type, add->label,

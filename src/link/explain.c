@@ -224,23 +224,11 @@ static nvjl_result why_no_code(struct nj_job *job, const struct nj_input *input,
 					       : NVJL_ERROR_INVALID_INPUT;
 }
 
-/* A compressed entry does not name its toolkit, but those beside it come from the same one. */
-static unsigned release_needed(const struct nj_input *input, const struct nj_code *code)
-{
-	unsigned needed = nj_code_release(code);
-
-	for (size_t i = 0; code->opaque && i < input->code_count; i++) {
-		if (nj_code_release(&input->codes[i]) > needed)
-			needed = nj_code_release(&input->codes[i]);
-	}
-	return needed;
-}
-
 static nvjl_result why_too_new(struct nj_job *job, const struct nj_input *input, const char *name)
 {
 	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
 	unsigned release = job->library->release;
-	unsigned needed = code ? release_needed(input, code) : 0;
+	unsigned needed = code ? nj_code_release(input, code) : 0;
 
 	if (!code)
 		return 0;

@@ -54,6 +54,7 @@ static const struct {
 	{ NJ_FEW_RESULTS,              { R(12, 0), R(12, 999) } },
 	{ NJ_NO_PLAIN_NAMES,           { R(12, 0), R(12, 2) } },
 	{ NJ_NO_ZSTD,                  { R(12, 0), R(12, 3) } },
+	{ NJ_OLD_ATTRIBUTES,           { R(12, 0), R(12, 9) } },
 };
 
 static const struct {

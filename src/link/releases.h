@@ -56,6 +56,8 @@ enum nj_quirk {
 	NJ_NO_PLAIN_NAMES = 1 << 20,
 	/* A fatbin that is compressed with zstd is misread. */
 	NJ_NO_ZSTD = 1 << 21,
+	/* The attributes that CUDA 13 gives a cubin for sm_100 or above are not understood. */
+	NJ_OLD_ATTRIBUTES = 1 << 22,
 };
 
 /* The version numbers that stand in an input, each in NJ_RELEASE() form. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A problem is something that will fail. Anything else worth knowing is a note. */
 #include "doctor.h"
+#include "support/files.h"
 #include "support/task.h"
 
 #define TRIAL_SECONDS 30
@@ -230,13 +231,11 @@ static void try_link(struct doctor *doctor, const struct binding *binding)
 	strings_add(&doctor->trials, "%s %s", version_of(&binding->real_identity).text,
 		    outcome.result ? "failed" : "ok");
 	if (outcome.result) {
-		const char *cause = strstr(outcome.messages, "nvjl: ");
+		char *cause = outcome_cause(&outcome);
 
-		cause = cause ? cause + strlen("nvjl: ") : outcome.messages;
-		add_problem(doctor,
-			    format("a trial link with %s failed: %.*s", binding->real,
-				   (int)strcspn(cause, "\n"), cause),
+		add_problem(doctor, format("a trial link with %s failed: %s", binding->real, cause),
 			    doctor_fix(doctor, binding, AILMENT_BROKEN, release + 1));
+		free(cause);
 	}
 	outcome_free(&outcome);
 	task_free(&task);
@@ -286,7 +285,7 @@ void doctor_check(struct doctor *doctor)
 					   NJ_RELEASE(doctor->driver ? NJ_MAJOR(doctor->driver)
 								     : NJ_FIRST_MAJOR,
 						      0)));
-		if (!loads || strings_has(&checked, binding->real))
+		if (!loads || has_same_file(&checked, binding->real))
 			continue;
 		strings_add(&checked, "%s", binding->real);
 		check_library(doctor, binding);

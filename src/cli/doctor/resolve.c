@@ -8,6 +8,7 @@
 #include "elf_file.h"
 #include "env.h"
 #include "functions.h"
+#include "support/files.h"
 #include "support/pth.h"
 #include "support/trace.h"
 #include "wheels.h"
@@ -53,7 +54,7 @@ static void find_cause(const struct doctor *doctor, struct binding *binding,
 		const struct client *other = &doctor->clients.items[i];
 
 		if (other->major == binding->major && other->needs > binding->cause->needs &&
-		    strings_has(&trace->objects, other->path))
+		    has_same_file(&trace->objects, other->path))
 			binding->cause = other;
 	}
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "cli.h"
+#include "env.h"
 #include "version.h"
 
 void finish(int status)
@@ -9,6 +10,13 @@ void finish(int status)
 	if (fflush(stdout) != 0 || ferror(stdout))
 		status = fail("cannot write the output: %s", strerror(errno));
 	exit(status);
+}
+
+const char *asking_python(void)
+{
+	const char *python = nj_getenv("NVJL_PYTHON");
+
+	return python && *python == '/' ? python : NULL;
 }
 
 void print_version(void)

@@ -71,9 +71,9 @@ static unsigned bindings_major(const char *path)
 
 static void classify(struct client *client, const struct nj_elf *elf, const char *path)
 {
-	char soname[256];
+	char *soname = client->name;
 
-	if (!nj_elf_string(elf, nj_elf_entry(elf, DT_SONAME), soname, sizeof(soname)))
+	if (!nj_elf_string(elf, nj_elf_entry(elf, DT_SONAME), soname, sizeof(client->name)))
 		*soname = '\0';
 	if (nj_starts_with(soname, NJ_LIBRARY_NAME))
 		return; /* our alias */
@@ -252,7 +252,9 @@ void clients_free(struct clients *clients)
 
 const char *client_name(const struct client *client)
 {
-	return client->way == CLIENT_BINDINGS ? "cuda-bindings" : nj_path_base(client->path);
+	if (client->way == CLIENT_BINDINGS)
+		return "cuda-bindings";
+	return *client->name ? client->name : nj_path_base(client->path);
 }
 
 void client_search(struct nj_search *search, const struct client *client, const char *program,

@@ -14,6 +14,7 @@ enum client_way {
 
 struct client {
 	char *path;
+	char name[64]; /* its SONAME, or "" */
 	char *run_path;
 	bool has_runpath; /* as opposed to an RPATH, or none */
 	enum client_way way;

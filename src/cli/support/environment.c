@@ -158,6 +158,10 @@ bool environment_current(struct environment *env)
 {
 	char path[PATH_MAX];
 
+	if (asking_python()) {
+		environment_of_python(env, asking_python());
+		return true;
+	}
 	nj_path_format(path, "%s", install_command());
 	if (nj_path_prefix(path) && is_users_environment(path)) {
 		environment_of_prefix(env, path);

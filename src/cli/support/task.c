@@ -41,7 +41,8 @@ struct nj_options task_options(const struct task *task)
 
 static const struct nj_library *load_within(const struct task *task, struct nj_span span)
 {
-	struct nj_request request = { task->major, .first = span.first, .last = span.last };
+	struct nj_request request = { task->major, .program = asking_python(), .first = span.first,
+				      .last = span.last };
 	struct nj_text unread = { 0 };
 	const struct nj_library *library = span.first ? nj_load(&request, &unread) : NULL;
 
@@ -50,7 +51,7 @@ static const struct nj_library *load_within(const struct task *task, struct nj_s
 }
 
 /* If no library has the target, any will do: the job's log then says which one would. */
-static const struct nj_library *load(const struct task *task, struct nj_text *report)
+const struct nj_library *task_library(const struct task *task, struct nj_text *report)
 {
 	const struct nj_library *library;
 	struct nj_span span;
@@ -62,7 +63,8 @@ static const struct nj_library *load(const struct task *task, struct nj_text *re
 	if (!library && nj_target_span(task_options(task).target, &span))
 		library = load_within(task, span);
 	if (!library)
-		library = nj_load(&(struct nj_request){ .major = task->major }, report);
+		library = nj_load(&(struct nj_request){ task->major, .program = asking_python() },
+				  report);
 
 	if (library && task->release && library->release != task->release)
 		fail("the job was captured on %u.%u, and is replayed on %u.%u.",
@@ -91,7 +93,7 @@ static void link_in_child(const void *context, int fd)
 {
 	const struct task *task = context;
 	struct nj_job *job = must(nj_job_new(0));
-	const struct nj_library *library = load(task, &job->notes[NJ_ERROR_LOG]);
+	const struct nj_library *library = task_library(task, &job->notes[NJ_ERROR_LOG]);
 	struct receipt receipt = { .seconds = now() };
 	enum nj_output output;
 	void *handle;
@@ -151,6 +153,7 @@ bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds
 	struct receipt receipt = { NVJL_ERROR_INTERNAL, 0 };
 	struct child *child = &outcome->child;
 	struct nj_text messages = { 0 };
+	const char *vanished;
 	bool lived;
 
 	*outcome = (struct outcome){ 0 };
@@ -172,6 +175,14 @@ bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds
 		nj_text_printf(&messages, "nvjl: %s.\n", hidden_failure(messages.data));
 		receipt.result = NVJL_ERROR_INVALID_INPUT;
 	}
+	vanished = receipt.result ? NULL : task_vanished_input(task, seconds);
+	if (vanished) {
+		nj_text_printf(
+			&messages,
+			"nvjl: the code of %s was left out, so it is not relocatable; compile it with -rdc=true.\n",
+			vanished);
+		receipt.result = NVJL_ERROR_INVALID_INPUT;
+	}
 	if (!receipt.result) {
 		outcome->data = child->data.data + sizeof(receipt);
 		outcome->size = child->data.length - sizeof(receipt);
@@ -180,6 +191,22 @@ bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds
 	outcome->seconds = receipt.seconds;
 	outcome->messages = text_take(&messages);
 	return !outcome->result;
+}
+
+char *outcome_cause(const struct outcome *outcome)
+{
+	const char *line = strstr(outcome->messages, "nvjl: ");
+	char *cause;
+	char *end;
+
+	line = line ? line + strlen("nvjl: ") : outcome->messages;
+	cause = format("%.*s", (int)strcspn(line, "\n"), line);
+	end = strstr(cause, ", but the linker is ");
+	if (!end)
+		end = strstr(cause, "; the linker is ");
+	if (end)
+		memcpy(end, ".", sizeof("."));
+	return cause;
 }
 
 void outcome_free(struct outcome *outcome)

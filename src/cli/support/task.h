@@ -37,11 +37,20 @@ void task_add(struct task *task, int type, struct nj_file file, const char *name
 
 struct nj_options task_options(const struct task *task);
 
+/* Loads the task's library: for child processes only. On failure, @report gets the reason. */
+const struct nj_library *task_library(const struct task *task, struct nj_text *report);
+
 /* Returns whether it succeeded. @seconds is a time limit, or 0. */
 bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds);
 
+/* The first of nvjl's own sentences, without the linker's name. The caller frees it. */
+char *outcome_cause(const struct outcome *outcome);
+
 void task_free(struct task *task);
 void outcome_free(struct outcome *outcome);
+
+/* vanished.c: the name of an input that adds nothing to the output though it has code, or NULL. */
+const char *task_vanished_input(const struct task *task, unsigned seconds);
 
 /* replay.c: fills @task from a folder that NVJL_CAPTURE wrote. On failure it prints why. */
 bool replay_load(struct task *task, const char *dir);

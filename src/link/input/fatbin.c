@@ -17,8 +17,8 @@ struct entry {
 	uint32_t header_size;
 	uint64_t size;	      /* of the payload, with padding */
 	uint32_t packed_size; /* 0 if it is not compressed */
-	uint32_t extra;
-	uint16_t minor; /* the PTX ISA, LTO-IR container or cubin ABI */
+	uint32_t extra;	      /* where the offset and size of options or attributes stand, or 0 */
+	uint16_t minor;	      /* the PTX ISA, LTO-IR container or cubin ABI */
 	uint16_t major;
 	uint32_t target;
 	uint32_t name_offset;
@@ -36,6 +36,11 @@ enum {
 	FLAG_SPECIFIC = 0x100000,
 	FLAG_FAMILY = 0x200000,
 };
+
+/* How the attributes of a cubin start from CUDA 13, and the option with which nvcc -rdc marks PTX.
+ */
+#define NEW_ATTRIBUTES "\0\2\11"
+#define RELOCATABLE "--compile-only"
 
 bool nj_is_fatbin(const unsigned char *data, size_t size)
 {
@@ -104,15 +109,32 @@ static bool read_payload(struct nj_input *input, struct nj_code *code, const str
 					  : nj_ltoir_head(code, head, size));
 }
 
-static void read_entry(struct nj_input *input, const struct entry *entry,
-		       const unsigned char *payload)
+static const unsigned char *extra_of(const struct entry *entry, const unsigned char *header,
+				     size_t *size)
 {
+	*size = 0;
+	if (!entry->extra || !nj_within(entry->extra, 8, entry->header_size) ||
+	    !nj_within(nj_u32(header + entry->extra), nj_u32(header + entry->extra + 4),
+		       entry->header_size))
+		return header;
+	*size = nj_u32(header + entry->extra + 4);
+	return header + nj_u32(header + entry->extra);
+}
+
+static void read_entry(struct nj_input *input, const struct entry *entry,
+		       const unsigned char *header)
+{
+	const unsigned char *payload = header + entry->header_size;
+	size_t extra_size;
+	const unsigned char *extra = extra_of(entry, header, &extra_size);
 	unsigned version = NJ_RELEASE(entry->major, entry->minor);
 	struct nj_code code;
 
 	if (entry->kind == KIND_PTX) {
 		code = (struct nj_code){ NVJL_INPUT_PTX, .format = NJ_FORMAT_PTX,
 					 .version = version };
+		if (memmem(extra, extra_size, RELOCATABLE, strlen(RELOCATABLE)))
+			input->relocatable = true;
 	} else if (entry->kind != KIND_CUBIN && entry->kind != KIND_LTOIR) {
 		return;
 	} else if (read_payload(input, &code, entry, payload)) {
@@ -125,7 +147,11 @@ static void read_entry(struct nj_input *input, const struct entry *entry,
 					 .version = version, .opaque = true };
 	}
 
-	code.zstd = entry->flags & FLAG_ZSTD;
+	if (entry->kind == KIND_CUBIN && extra_size >= sizeof(NEW_ATTRIBUTES) &&
+	    memcmp(extra, NEW_ATTRIBUTES, sizeof(NEW_ATTRIBUTES) - 1) == 0)
+		code.barrier = NJ_OLD_ATTRIBUTES;
+	else if (entry->flags & FLAG_ZSTD)
+		code.barrier = NJ_NO_ZSTD;
 	code.target = (struct nj_target){ .number = (unsigned short)entry->target };
 	if (entry->flags & (FLAG_SPECIFIC | FLAG_FAMILY))
 		code.target.variant = entry->flags & FLAG_SPECIFIC ? 'a' : 'f';
@@ -144,7 +170,7 @@ static bool read_entries(struct nj_input *input, const unsigned char *data, size
 		    !nj_within(at + entry.header_size, entry.size, size) ||
 		    entry.packed_size > entry.size)
 			return false;
-		read_entry(input, &entry, data + at + entry.header_size);
+		read_entry(input, &entry, data + at);
 	}
 	return true;
 }

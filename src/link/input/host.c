@@ -27,6 +27,7 @@ bool nj_object_read(struct nj_input *input, const unsigned char *data, size_t si
 	if (damage) {
 		input->damage = damage;
 	} else if (nj_section_find(&sections, "__nv_relfatbin", &section)) {
+		input->relocatable = true;
 		read_fatbin_in(input, data, &section);
 	} else if (nj_section_find(&sections, ".nv_fatbin", &section)) {
 		read_fatbin_in(input, data, &section);

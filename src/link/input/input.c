@@ -38,7 +38,7 @@ void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
 		    other->target.variant == code->target.variant &&
 		    other->version == code->version && other->toolkit == code->toolkit &&
 		    other->fixed == code->fixed && other->opaque == code->opaque &&
-		    other->zstd == code->zstd)
+		    other->barrier == code->barrier)
 			return;
 	}
 	if (input->code_count < NJ_MAX_CODES)
@@ -142,14 +142,27 @@ bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target)
 	       (!nj_input_pick(input, target, false) && nj_input_pick(input, target, true));
 }
 
-unsigned nj_code_release(const struct nj_code *code)
+static unsigned own_release(const struct nj_code *code)
 {
 	unsigned release = nj_format_release(code->format, code->version);
 
-	if (code->zstd && (nj_quirks(release) & NJ_NO_ZSTD))
-		release = nj_quirk_mended(NJ_NO_ZSTD);
+	if (nj_quirks(release) & code->barrier)
+		release = nj_quirk_mended(code->barrier);
 	/* PTX is bound by its ISA, whichever toolkit made it. */
 	return code->kind != NVJL_INPUT_PTX && code->toolkit > release ? code->toolkit : release;
+}
+
+/* A compressed entry does not name its toolkit, but those beside it come from the same one. */
+unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code)
+{
+	bool has_siblings = code->opaque && input->kind != NVJL_INPUT_LIBRARY;
+	unsigned release = own_release(code);
+
+	for (size_t i = 0; has_siblings && i < input->code_count; i++) {
+		if (own_release(&input->codes[i]) > release)
+			release = own_release(&input->codes[i]);
+	}
+	return release;
 }
 
 struct nj_target_string nj_code_target(const struct nj_code *code)

@@ -16,11 +16,11 @@ struct nj_code {
 	nvjl_input_type kind; /* CUBIN, PTX or LTOIR */
 	struct nj_target target;
 	enum nj_format format;
-	unsigned version; /* of that format */
-	unsigned toolkit; /* the release that made it, or 0 if it does not say */
-	bool fixed;	  /* known to be machine code that is not relocatable */
-	bool opaque;	  /* compressed, so that only the entry's header was read */
-	bool zstd;
+	unsigned version;      /* of that format */
+	unsigned toolkit;      /* the release that made it, or 0 if it does not say */
+	bool fixed;	       /* known to be machine code that is not relocatable */
+	bool opaque;	       /* compressed, so that only the entry's header was read */
+	enum nj_quirk barrier; /* releases that have this quirk cannot read it; or 0 */
 };
 
 struct nj_ptx_findings {
@@ -44,6 +44,7 @@ struct nj_input {
 	const char *damage; /* why the library must not see it */
 	const char *loss;   /* why the library would leave code out, and report success */
 
+	bool relocatable; /* its device code is known to be so, even where it is compressed */
 	struct nj_ptx_findings ptx;
 	size_t code_count;
 	bool more_codes;		    /* there were too many different ones to list */
@@ -65,8 +66,14 @@ const struct nj_code *nj_input_pick(const struct nj_input *input, struct nj_targ
 /* Whether there is LTO-IR for @target and nothing else for it, so that it takes -lto. */
 bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target);
 
-/* The oldest release that reads @code. */
-unsigned nj_code_release(const struct nj_code *code);
+/* The oldest release that reads @code, which is one of @input's. */
+unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code);
+
+/* Whether @code might be machine code that is not relocatable, hidden by its compression. */
+static inline bool nj_code_may_be_fixed(const struct nj_input *input, const struct nj_code *code)
+{
+	return code->opaque && code->kind == NVJL_INPUT_CUBIN && !input->relocatable;
+}
 
 /* "sm_80" for machine code, "compute_80" for PTX, "lto_80" for LTO-IR. */
 struct nj_target_string nj_code_target(const struct nj_code *code);

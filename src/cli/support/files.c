@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "replace.h"
+#include "files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli.h"
 #include "file.h"
 
 static int write_and_close(int fd, const void *data, size_t size)
@@ -54,4 +53,22 @@ int replace_file(const char *path, const void *data, size_t size)
 	if (error)
 		unlink(temporary);
 	return error;
+}
+
+bool same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool has_same_file(const struct strings *paths, const char *path)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		if (same_file(paths->items[i], path))
+			return true;
+	}
+	return false;
 }
