@@ -1,0 +1,68 @@
+# rattler-build build --recipe packaging/conda
+#
+# Neither package depends on libnvjitlink: nvjl works with every release of it, and reports its
+# absence. The drop-ins lie in lib/nvjl/, so no file of that package is touched.
+context:
+  version: "0.1.0"
+
+recipe:
+  name: nvjl
+  version: ${{ version }}
+
+source:
+  path: ../..
+
+build:
+  number: 0
+
+outputs:
+  # The libraries, the drop-ins, the header and the command.
+  - package:
+      name: libnvjl
+    build:
+      skip: not linux
+      script:
+        - meson setup conda-build --prefix="$PREFIX" --libdir=lib --buildtype=release -Dtests=disabled
+        - meson install -C conda-build
+      dynamic_linking:
+        # Everything needs libc alone. A run path into lib/ would lead the alias to NVIDIA's file.
+        binary_relocation: false
+    requirements:
+      build:
+        - ${{ compiler('c') }}
+        - ${{ stdlib('c') }}
+        - meson
+        - ninja
+      run_exports:
+        - libnvjl >=${{ version }}
+    tests:
+      - package_contents:
+          files:
+            - bin/nvjl
+            - include/nvjl.h
+            - lib/libnvjl.so.1
+            - lib/nvjl/12/libnvJitLink.so.12
+            - lib/nvjl/13/libnvJitLink.so.13
+      - script: nvjl --version
+
+  # The Python package.
+  - package:
+      name: nvjl
+    build:
+      noarch: python
+      script:
+        - mkdir -p "$SP_DIR/nvjl"
+        - cp src/python/nvjl/*.py src/python/nvjl/*.pxd src/python/nvjl/py.typed "$SP_DIR/nvjl"
+    requirements:
+      host:
+        - python
+      run:
+        - python >=3.9
+        - libnvjl ==${{ version }}
+    tests:
+      - script: python -m nvjl --version
+
+about:
+  summary: Makes NVIDIA's nvJitLink safe to depend on
+  license: MIT
+  license_file: LICENSE

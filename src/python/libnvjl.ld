@@ -1,0 +1,1 @@
+INPUT(libnvjl.so.1)

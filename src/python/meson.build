@@ -1,0 +1,16 @@
+python.install_sources(
+  'nvjl/__init__.pxd',
+  'nvjl/__init__.py',
+  'nvjl/__main__.py',
+  'nvjl/_activate.py',
+  'nvjl/_command.py',
+  'nvjl/_paths.py',
+  'nvjl/py.typed',
+  subdir: 'nvjl',
+)
+
+# The command on PATH is the program itself: a Python launcher would take longer than a probe.
+executable('nvjl', cli_sources, kwargs: cli_kwargs)
+
+# A wheel holds no symbolic links, so -lnvjl finds a linker script.
+install_data('libnvjl.ld', rename: 'libnvjl.so', install_dir: dirs['lib'], install_tag: 'devel')

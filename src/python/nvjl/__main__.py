@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+"""`python -m nvjl`: the nvjl command, for this Python's environment."""
+
+import os
+import signal
+import sys
+
+from . import _paths
+
+DIRECTORIES = {
+    "--includedir": _paths.get_include,
+    "--libdir": _paths.get_lib_dir,
+    "--pkgconfigdir": _paths.get_pkgconfig_dir,
+    "--cmakedir": _paths.get_cmake_dir,
+}
+
+
+def main(arguments: list[str]) -> None:
+    if len(arguments) == 1 and arguments[0] in DIRECTORIES:
+        sys.stdout.buffer.write(os.fsencode(DIRECTORIES[arguments[0]]()) + b"\n")
+        return
+
+    # Python ignores these two, and an ignored signal stays so across exec.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    command = _paths.installed("bin", "nvjl")
+    try:
+        os.execve(command, [command, *arguments], dict(os.environ, NVJL_PYTHON=sys.executable))
+    except OSError as error:
+        sys.exit(f"nvjl: cannot run {command}: {error.strerror}; reinstall nvjl.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
