@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* A file as a candidate library, and as a client that the doctor meets. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fuzz.h"
+#include "support/clients.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = memfd_create("candidate", MFD_CLOEXEC);
+	char *path = format("/proc/self/fd/%d", fd);
+	struct clients clients = { 0 };
+	struct nj_identity identity;
+
+	require(nj_file_write(fd, data, size) == 0);
+	nj_identify(&identity, path);
+	require(identity.verdict == NJ_USABLE ? identity.version.release > 0 : *identity.reason);
+	nj_exact_version(path, identity.version);
+	clients_add_file(&clients, path);
+
+	clients_free(&clients);
+	free(path);
+	close(fd);
+	return 0;
+}

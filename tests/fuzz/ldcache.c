@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#include "ldcache.h"
+#include "fuzz.h"
+
+static void visit(void *context, const char *path)
+{
+	(void)context;
+	require(*path == '/' && strlen(path) < PATH_MAX);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	nj_ldcache_parse(data, size, visit, NULL);
+	return 0;
+}

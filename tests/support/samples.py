@@ -1,0 +1,108 @@
+"""Device code from NVIDIA's compilers, made once and kept in the build directory."""
+
+import ctypes as c
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+from .child import survive
+from .places import BUILD, INPUTS, component, must, only
+
+STORE = (INPUTS / "store.cu").read_text()
+OTHER = 'extern "C" __global__ void other(int *out) { *out = 8; }'
+CALLER = 'extern __device__ int twice(int); extern "C" __global__ void go(int *v) { *v = twice(*v); }'
+CALLEE = "__device__ int twice(int value) { return 2 * value; }"
+
+
+def text(name):
+    return (INPUTS / name).read_bytes()
+
+
+def kept(key, make):
+    path = BUILD / "samples" / hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(make())
+        partial.rename(path)
+    return path.read_bytes()
+
+
+def nvrtc(kind, toolkit="12.0", arch=80, source=STORE, rdc=True):
+    """`kind` is PTX, CUBIN or LTOIR."""
+    options = [f"-arch={'compute' if kind == 'PTX' else 'sm'}_{arch}"]
+    options += ["-rdc=true"] * rdc + ["-dlto"] * (kind == "LTOIR")
+
+    def build():
+        site = component(f"nvrtc/{toolkit}")
+        c.CDLL(only(site, "nvidia/*/lib/libnvrtc-builtins.so.*"))
+        library = c.CDLL(only(site, "nvidia/*/lib/libnvrtc.so.*"))
+        program, size = c.c_void_p(), c.c_size_t()
+        assert not library.nvrtcCreateProgram(c.byref(program), source.encode(), b"k.cu", 0, 0, 0)
+        array = (c.c_char_p * len(options))(*map(str.encode, options))
+        assert not library.nvrtcCompileProgram(program, len(options), array)
+        assert not library[f"nvrtcGet{kind}Size"](program, c.byref(size))
+        buffer = c.create_string_buffer(size.value)
+        assert not library[f"nvrtcGet{kind}"](program, buffer)
+        return buffer.raw
+
+    return kept((kind, toolkit, options, source), lambda: survive(build))
+
+
+def nvcc(*options, toolkit="12.0", source=STORE):
+    def build():
+        root = component(f"nvcc/{toolkit}")
+        program = only(root, "bin/nvcc" if toolkit == "12.0" else "nvidia/*/bin/nvcc")
+        includes = [f"-I{each}" for each in root.glob("targets/*/include")]
+        # An old nvcc cannot read a newer distribution's headers, so conda's gcc may come with it.
+        host = next(root.glob("bin/*-linux-gnu-g++"), "g++")
+        with tempfile.TemporaryDirectory() as work:
+            Path(work, "k.cu").write_text(source)
+            must(program, "-ccbin", host, *includes, *options, "k.cu", "-o", "out", cwd=work)
+            return Path(work, "out").read_bytes()
+
+    return kept((toolkit, options, source), build)
+
+
+def gencode(arch, code):
+    return f"-gencode=arch=compute_{arch},code={code}_{arch}"
+
+
+def fatbin(code="sm", arch=80, *options, **keywords):
+    return nvcc("-rdc=true", "-fatbin", gencode(arch, code), *options, **keywords)
+
+
+def host_object(**keywords):
+    return nvcc("-dc", "-arch=sm_80", **keywords)
+
+
+def packed(command, *members):
+    """The file "out" that `command` makes of the members."""
+    with tempfile.TemporaryDirectory() as work:
+        names = [f"member{index}.o" for index in range(len(members))]
+        for name, member in zip(names, members):
+            Path(work, name).write_bytes(member)
+        must(*command.split(), "out", *names, cwd=work)
+        return Path(work, "out").read_bytes()
+
+
+def archive(*members):
+    return packed("ar rcS", *members)
+
+
+def assortment():
+    """One of each kind and layout, for the reader's tests and as seeds for fuzzing."""
+    new = {"toolkit": "13.0"}
+    return {
+        "ptx": nvrtc("PTX"),
+        "cubin": nvrtc("CUBIN"),
+        "cubin-13": nvrtc("CUBIN", "13.0", 100),
+        "ltoir": nvrtc("LTOIR"),
+        "fatbin-lz4": fatbin(),
+        "fatbin-plain": fatbin("sm", 80, "-Xfatbin=-compress=false"),
+        "fatbin-ltoir": fatbin("lto"),
+        "fatbin-zstd": fatbin("sm", 100, gencode(100, "compute"), **new),
+        "object": host_object(),
+        "archive": archive(host_object(), host_object(source=OTHER)),
+    }
