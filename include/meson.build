@@ -1,2 +1,3 @@
 public_include = include_directories('.')
-install_headers('nvjl.h', install_dir: dirs['include'])
+# install_headers() cannot install into a Python package.
+install_data('nvjl.h', install_dir: dirs['include'], install_tag: 'devel')

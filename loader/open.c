@@ -14,7 +14,7 @@ static _Atomic(struct nj_library *) opened;
 	{                                           \
 		return NJ_OUTDATED;                 \
 	}
-NJ_FUNCTIONS(X)
+NJ_FUNCTIONS(X) /* NOLINT(misc-unused-parameters) */
 #undef X
 #pragma GCC diagnostic pop
 

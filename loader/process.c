@@ -67,8 +67,10 @@ static bool copy_strings(struct nj_object *object, const struct dl_phdr_info *in
 	const Elf64_Dyn *soname;
 	const Elf64_Dyn *run_path;
 
-	if (!strings)
+	if (!strings) {
+		strings = "";
 		dynamic = NULL;
+	}
 	soname = find(dynamic, DT_SONAME);
 	run_path = find(dynamic, DT_RUNPATH);
 	object->inheritable = !run_path;

@@ -110,7 +110,7 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 		found.path = strdup(path);
 	}
 	if (found.path)
-		candidates[search->count++] = found;
+		search->candidates[search->count++] = found;
 	if (!found.path || identity->verdict == NJ_NO_MEMORY)
 		search->out_of_memory = true;
 }

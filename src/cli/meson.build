@@ -35,7 +35,7 @@ cli_sources = files(
   'doctor/resolve.c',
 )
 cli_kwargs = {
-  'include_directories': core_include,
+  'include_directories': [core_include, cli_include],
   'link_with': [cli_support, libnvjl_static],
   'dependencies': libdl,
   'install': true,

@@ -37,12 +37,8 @@ endforeach
 dropin_alias = shared_library(
   'nvJitLink',
   'alias.c',
-  link_args: [
-    '-Wl,-z,nodelete',
-    '-Wl,-rpath,$ORIGIN/..',
-    '-Wl,--no-as-needed',
-    dropins['13'].full_path(),
-  ],
+  link_args: ['-Wl,-z,nodelete', '-Wl,--no-as-needed', dropins['13'].full_path()],
+  install_rpath: '$ORIGIN/..',
   link_depends: dropins['13'],
   install: true,
   install_dir: dirs['lib'] / 'nvjl/13/alias',

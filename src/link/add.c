@@ -1,32 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Adding an input: what must not reach the library, and the form in which the rest does. */
+/* Adding an input: the checks that stand between a caller and the library. */
 #include "capture.h"
 #include "explain.h"
-
-struct addition {
-	struct nj_job *job;
-	const char *name;  /* the caller's, or NULL */
-	const char *label; /* for messages */
-	int type;
-	unsigned char *copy; /* ours, with NJ_FILE_PADDING zero bytes after it; or NULL */
-	struct nj_input input;
-};
-
-static bool is_mismatch(const struct addition *add)
-{
-	return add->input.kind && add->type != NVJL_INPUT_ANY && add->type != (int)add->input.kind;
-}
+#include "submit.h"
 
 /* Returns 0 if the library survives this input. */
-static int refuse_fatal(struct addition *add)
+static int refuse_fatal(struct nj_addition *add)
 {
 	const struct nj_input *input = &add->input;
 	struct nj_job *job = add->job;
 	bool as_ptx = add->type == NVJL_INPUT_PTX ||
 		      (input->kind == NVJL_INPUT_PTX &&
 		       (add->type == NVJL_INPUT_ANY || add->type == NVJL_INPUT_FATBIN));
-	bool as_host = add->type == NVJL_INPUT_OBJECT || add->type == NVJL_INPUT_LIBRARY;
-	bool misnamed = !input->kind || is_mismatch(add);
+	bool as_host = add->type == NVJL_INPUT_LIBRARY ||
+		       (add->type == NVJL_INPUT_OBJECT && input->kind != NVJL_INPUT_CUBIN);
+	bool misnamed = !input->kind || nj_is_mismatch(add);
 	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
 
 	if (input->damage)
@@ -58,12 +46,12 @@ static int refuse_fatal(struct addition *add)
 }
 
 /* What some release accepts, though the result would be wrong. */
-static int refuse_wrong(struct addition *add)
+static int refuse_wrong(struct nj_addition *add)
 {
 	const struct nj_input *input = &add->input;
 	struct nj_job *job = add->job;
 
-	if (is_mismatch(add))
+	if (nj_is_mismatch(add))
 		return (int)nj_explain_type(job, input, add->type, add->label);
 	if (input->kind == NVJL_INPUT_LTOIR && job->options.lto && input->code_count &&
 	    !nj_input_pick(input, job->options.target, true))
@@ -72,7 +60,7 @@ static int refuse_wrong(struct addition *add)
 }
 
 /* Puts into words what the library would leave out. False if memory ran out. */
-static bool find_loss(struct addition *add, struct nj_text *loss)
+static bool find_loss(struct nj_addition *add, struct nj_text *loss)
 {
 	const struct nj_input *input = &add->input;
 	struct nj_job *job = add->job;
@@ -95,110 +83,6 @@ static bool find_loss(struct addition *add, struct nj_text *loss)
 	return !loss->failed;
 }
 
-static bool make_copy(struct addition *add, size_t size)
-{
-	if (add->copy)
-		return true;
-	add->copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
-	if (!add->copy)
-		return false;
-	memcpy(add->copy, add->input.data, size);
-	memset(add->copy + size, 0, NJ_FILE_PADDING);
-	return true;
-}
-
-static bool library_keeps(const struct addition *add)
-{
-	nvjl_input_type kind = add->input.kind;
-
-	if (kind == NVJL_INPUT_CUBIN)
-		return add->job->quirks & NJ_KEEPS_CUBIN;
-	return kind != NVJL_INPUT_PTX && kind != NVJL_INPUT_LTOIR &&
-	       (add->job->quirks & NJ_KEEPS_FATBIN);
-}
-
-/* Copies the input only where it must. Returns what the library is to read, or NULL. */
-static const unsigned char *prepare(struct addition *add, size_t *size)
-{
-	const struct nj_input *input = &add->input;
-	struct nj_job *job = add->job;
-
-	*size = input->size;
-	if (input->kind == NVJL_INPUT_PTX) {
-		*size = input->ptx.length + input->ptx.terminated;
-		if (!nj_ptx_needs_repair(input, job->quirks) && !is_mismatch(add))
-			return input->data;
-		if (!make_copy(add, input->ptx.length))
-			return NULL;
-		*size = nj_ptx_repair(input, job->quirks, add->copy);
-		return add->copy;
-	}
-
-	/* The library reads past the size of what is not what it expects. */
-	if (input->kind && !is_mismatch(add) && !library_keeps(add))
-		return input->data;
-	return make_copy(add, input->size) ? add->copy : NULL;
-}
-
-struct members {
-	const struct addition *add;
-	int result;
-};
-
-static bool add_member(void *context, const unsigned char *data, size_t size)
-{
-	struct members *members = context;
-	const struct nj_job *job = members->add->job;
-	struct nj_input member;
-
-	nj_input_read(&member, data, size);
-	if (member.kind == NVJL_INPUT_OBJECT)
-		members->result = job->library->call.AddData(job->real, NVJL_INPUT_OBJECT, data,
-							     size, members->add->name);
-	return !members->result;
-}
-
-static int call_library(struct addition *add, const unsigned char *data, size_t size)
-{
-	struct nj_job *job = add->job;
-	int type = add->type;
-
-	if (type == NVJL_INPUT_ANY && add->input.kind &&
-	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
-		type = (int)add->input.kind;
-
-	if (type == NVJL_INPUT_LIBRARY && (job->quirks & NJ_NO_ARCHIVES)) {
-		struct members members = { add, 0 };
-
-		add->input.data = data;
-		nj_archive_members(&add->input, add_member, &members);
-		return members.result;
-	}
-	return job->library->call.AddData(job->real, type, data, size, add->name);
-}
-
-static int submit(struct addition *add)
-{
-	struct nj_job *job = add->job;
-	const unsigned char *data;
-	size_t size;
-
-	data = prepare(add, &size);
-	if (!data)
-		return nj_refuse_no_memory(job);
-
-	if (library_keeps(add)) {
-		unsigned char **kept = nj_grow(job->kept, job->kept_count, sizeof(*kept));
-
-		if (!kept)
-			return nj_refuse_no_memory(job);
-		job->kept = kept;
-		kept[job->kept_count++] = add->copy;
-		add->copy = NULL;
-	}
-	return call_library(add, data, size);
-}
-
 static void count_input(struct nj_job *job, const struct nj_input *input)
 {
 	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
@@ -210,7 +94,7 @@ static void count_input(struct nj_job *job, const struct nj_input *input)
 		job->has_other_input = true;
 }
 
-static int admit(struct addition *add)
+static int admit(struct nj_addition *add)
 {
 	struct nj_job *job = add->job;
 	struct nj_text loss = { 0 };
@@ -226,7 +110,7 @@ static int admit(struct addition *add)
 	} else if (loss.length && nj_job_strict(job)) {
 		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s", loss.data);
 	} else {
-		result = submit(add);
+		result = nj_submit(add);
 		if (loss.length)
 			nj_say(job, result ? NJ_ERROR_LOG : NJ_INFO_LOG, "%s", loss.data);
 		if (result)
@@ -253,7 +137,7 @@ static int check_call(struct nj_job *job, const char *label, enum nj_function fu
 static int add_bytes(struct nj_job *job, int type, const void *data, size_t size, const char *name,
 		     unsigned char *copy)
 {
-	struct addition add;
+	struct nj_addition add;
 	int result;
 
 	add.job = job;

@@ -43,7 +43,7 @@ int nj_explain_missing(struct nj_job *job, enum nj_function function)
 
 int nj_explain_arch_spelling(struct nj_job *job, const char *arch)
 {
-	const char *digits = strpbrk(arch, "123456789");
+	const char *digits = arch ? strpbrk(arch, "123456789") : NULL;
 	char number[8];
 	size_t length = 0;
 
@@ -57,8 +57,9 @@ int nj_explain_arch_spelling(struct nj_job *job, const char *arch)
 	number[length] = '\0';
 	return nj_refuse(
 		job, NVJL_ERROR_UNRECOGNIZED_OPTION,
-		"-arch=%s is not a target; write it as -arch=sm_%s (nvidia-smi --query-gpu=compute_cap --format=csv shows a GPU's number).",
-		arch, length == 2 || length == 3 ? number : "80");
+		"-arch%s%s is not a target; write it as -arch=sm_%s (nvidia-smi --query-gpu=compute_cap --format=csv shows a GPU's number).",
+		arch ? "=" : "'s value", arch ? arch : "",
+		length == 2 || length == 3 ? number : "80");
 }
 
 static nvjl_result why_target(struct nj_job *job, struct nj_target target)
@@ -67,11 +68,11 @@ static nvjl_result why_target(struct nj_job *job, struct nj_target target)
 	struct nj_target_string name = nj_target_format(target);
 	struct nj_span span;
 
-	if (!target.number)
-		return 0;
 	if (!nj_target_span(target, &span)) {
 		if (!nj_release_known(release))
 			return 0;
+		if (!target.number)
+			return (nvjl_result)nj_explain_arch_spelling(job, NULL);
 		nj_say_with_linker(
 			job, "no release that nvjl knows has the target %s: check its spelling; ",
 			name.text);
@@ -315,6 +316,11 @@ static nvjl_result why_lto(struct nj_job *job)
 		nj_say(job, NJ_ERROR_LOG,
 		       "-lto was given, but no input is LTO-IR; leave it out, or compile with -dlto.");
 		return NVJL_ERROR_NVVM_COMPILE;
+	}
+	if (nj_job_drops_inputs(job)) {
+		nj_explain_outdated(job, nj_quirk_mended(NJ_LTO_DROPS_OTHERS),
+				    "inputs that are not LTO-IR are left out; with -lto they need");
+		return NVJL_ERROR_OUTDATED_LIBRARY;
 	}
 	if (job->options.has_level && (job->quirks & NJ_NO_LTO_LEVEL)) {
 		nj_explain_outdated(job, nj_quirk_mended(NJ_NO_LTO_LEVEL),

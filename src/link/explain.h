@@ -41,6 +41,6 @@ int nj_explain_refusal(struct nj_job *job, const char *name, int result);
 
 /* These need no result from the library. */
 int nj_explain_missing(struct nj_job *job, enum nj_function function);
-int nj_explain_arch_spelling(struct nj_job *job, const char *arch);
+int nj_explain_arch_spelling(struct nj_job *job, const char *arch); /* @arch may be NULL */
 nvjl_result nj_explain_type(struct nj_job *job, const struct nj_input *input, int type,
 			    const char *name);

@@ -5,6 +5,7 @@
 #include "capture.h"
 #include "explain.h"
 #include "handles.h"
+#include "log.h"
 
 static atomic_bool unseen_inputs;
 
@@ -98,6 +99,9 @@ static int check_options(struct nj_job *job, const char *const *options, size_t 
 			return nj_explain_arch_spelling(job, arch);
 	}
 
+	if ((job->quirks & NJ_SPOILED_BY_HIGH_TARGET) &&
+	    job->options.target.number > NJ_HIGHEST_SAFE_TARGET)
+		return nj_explain_create(job, options, count, NVJL_ERROR_INTERNAL);
 	if (job->options.lto && job->options.prunes && (job->quirks & NJ_CRASHES_PRUNING_LTO)) {
 		nj_explain_outdated(job, nj_quirk_mended(NJ_CRASHES_PRUNING_LTO),
 				    "-lto with -kernels-used or -variables-used needs");
@@ -194,9 +198,17 @@ static int complete(struct nj_job *job)
 
 	job->completed = true;
 	result = job->library->call.Complete(job->real);
+	if (!result && nj_job_strict(job) && nj_job_drops_inputs(job))
+		result = NVJL_ERROR_OUTDATED_LIBRARY;
 	if (result)
 		return nj_explain_complete(job, result);
 	job->linked = true;
+	nj_log(NJ_LOG_DEBUG, "linked a job of %u input(s)", job->input_count);
+
+	if (nj_job_drops_inputs(job))
+		nj_warn(job,
+			"inputs that are not LTO-IR were left out; with -lto they need CUDA %u.%u.",
+			NJ_DOTTED(nj_quirk_mended(NJ_LTO_DROPS_OTHERS)));
 
 	if (job->failure)
 		nj_warn(job, "an input was refused earlier, and the output lacks its code.");

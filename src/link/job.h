@@ -96,6 +96,11 @@ static inline bool nj_job_strict(const struct nj_job *job)
 	return !job->dropin;
 }
 
+static inline bool nj_job_drops_inputs(const struct nj_job *job)
+{
+	return (job->quirks & NJ_LTO_DROPS_OTHERS) && job->has_lto_input && job->has_other_input;
+}
+
 /* A result of nvjl's own, in the terms of a face. */
 int nj_face_result(unsigned dropin, nvjl_result result);
 

@@ -55,6 +55,9 @@ static const struct {
 	{ NJ_NO_PLAIN_NAMES,           { R(12, 0), R(12, 2) } },
 	{ NJ_NO_ZSTD,                  { R(12, 0), R(12, 3) } },
 	{ NJ_OLD_ATTRIBUTES,           { R(12, 0), R(12, 9) } },
+	{ NJ_FREES_UNPACKED_CUBIN,     { R(12, 0), R(12, 0) } },
+	{ NJ_SPOILED_BY_HIGH_TARGET,   { R(12, 8), R(12, 9) } },
+	{ NJ_LTO_DROPS_OTHERS,         { R(12, 0), R(12, 0) } },
 };
 
 static const struct {

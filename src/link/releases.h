@@ -58,7 +58,16 @@ enum nj_quirk {
 	NJ_NO_ZSTD = 1 << 21,
 	/* The attributes that CUDA 13 gives a cubin for sm_100 or above are not understood. */
 	NJ_OLD_ATTRIBUTES = 1 << 22,
+	/* A fatbin's compressed cubin is freed before Complete reads it: the output holds garbage.
+	 */
+	NJ_FREES_UNPACKED_CUBIN = 1 << 23,
+	/* A Create that fails on a target above NJ_HIGHEST_SAFE_TARGET makes later jobs abort. */
+	NJ_SPOILED_BY_HIGH_TARGET = 1 << 24,
+	/* With -lto, the inputs that are not LTO-IR are left out, and nothing says so. */
+	NJ_LTO_DROPS_OTHERS = 1 << 25,
 };
+
+#define NJ_HIGHEST_SAFE_TARGET 121
 
 /* The version numbers that stand in an input, each in NJ_RELEASE() form. */
 enum nj_format {

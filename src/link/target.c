@@ -21,9 +21,10 @@ size_t nj_target_parse(const char *text, size_t size, struct nj_target *target)
 	if (!at)
 		return 0;
 
-	for (; at < size && nj_is_digit(text[at]) && number < 10000; at++)
-		number = 10 * number + (unsigned)(text[at] - '0');
-	if (number < 10 || number >= 10000)
+	/* Digits past the fourth change nothing: no target is near that. */
+	for (; at < size && nj_is_digit(text[at]); at++)
+		number = number < 1000 ? 10 * number + (unsigned)(text[at] - '0') : number;
+	if (number < 10)
 		return 0;
 
 	target->number = (unsigned short)number;

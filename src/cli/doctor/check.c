@@ -21,11 +21,11 @@ static void add_problem(struct doctor *doctor, char *summary, char *fix)
 }
 
 /* Takes its memory. */
-static void add_note(struct doctor *doctor, char *note)
+static void add_once(struct strings *list, char *line)
 {
-	if (!strings_has(&doctor->notes, note))
-		strings_add(&doctor->notes, "%s", note);
-	free(note);
+	if (!strings_has(list, line))
+		strings_add(list, "%s", line);
+	free(line);
 }
 
 static struct nj_version_string version_of(const struct nj_identity *identity)
@@ -139,16 +139,16 @@ static char *find_missing_symbols(const struct binding *binding, unsigned needs)
 
 static void note_dropin(struct doctor *doctor, const struct binding *binding, unsigned needs)
 {
-	if (binding->identity.verdict != NJ_NVJL)
+	if (!binding->path || binding->identity.verdict != NJ_NVJL)
 		return;
 	if (!is_in_place(binding->path))
-		add_note(
-			doctor,
+		add_once(
+			&doctor->notes,
 			format("nvjl's drop-in has overwritten NVIDIA's file %s; it uses %s instead.",
 			       binding->path, binding->real));
 	if (binding->cause->needs > binding->real_identity.version.release)
-		add_note(
-			doctor,
+		add_once(
+			&doctor->notes,
 			format("%s was built for %u.%u and has %s behind the drop-in: it loads, but a link of its own code may be refused.",
 			       client_name(binding->cause), NJ_DOTTED(needs),
 			       version_of(&binding->real_identity).text));
@@ -176,7 +176,7 @@ static bool check_client(struct doctor *doctor, const struct binding *binding)
 	free(finding);
 	if (client->way == CLIENT_OPENS || client->way == CLIENT_OPENS_BARE) {
 		nj_text_puts(&summary, " Only its run-time linking features use it.");
-		add_note(doctor, text_take(&summary));
+		add_once(&doctor->notes, text_take(&summary));
 		return false;
 	}
 	if (binding->best && binding->best_identity.version.release >= needs)
@@ -209,7 +209,8 @@ static void check_library(struct doctor *doctor, const struct binding *binding)
 			doctor_fix_driver(doctor, binding));
 
 	for (size_t i = 0; (defect = nj_defect(version, i)); i++)
-		add_note(doctor, format("%s has a known defect: it %s.", name.text, defect));
+		add_once(&doctor->notes,
+			 format("%s has a known defect: it %s.", name.text, defect));
 }
 
 static void try_link(struct doctor *doctor, const struct binding *binding)
@@ -228,8 +229,8 @@ static void try_link(struct doctor *doctor, const struct binding *binding)
 		strings_add(&task.options, "-no-cache");
 
 	task_run(&task, &outcome, TRIAL_SECONDS);
-	strings_add(&doctor->trials, "%s %s", version_of(&binding->real_identity).text,
-		    outcome.result ? "failed" : "ok");
+	add_once(&doctor->trials, format("%s %s", version_of(&binding->real_identity).text,
+					 outcome.result ? "failed" : "ok"));
 	if (outcome.result) {
 		char *cause = outcome_cause(&outcome);
 
@@ -267,7 +268,8 @@ void doctor_check(struct doctor *doctor)
 	char *others;
 
 	if (!doctor->binding_count) {
-		add_note(doctor, format("nothing that it loads at its start uses nvJitLink."));
+		add_once(&doctor->notes,
+			 format("nothing that it loads at its start uses nvJitLink."));
 		return;
 	}
 	doctor->driver = driver_release();
@@ -294,7 +296,7 @@ void doctor_check(struct doctor *doctor)
 
 	others = unused_libraries(doctor);
 	if (others)
-		add_note(doctor, format("also on this machine: %s.", others));
+		add_once(&doctor->notes, format("also on this machine: %s.", others));
 	free(others);
 	strings_free(&checked);
 }

@@ -6,18 +6,28 @@
 #include "wheels.h"
 
 /* Where a library goes when there is no environment to install it into. */
-#define SPARE_DIR "\"$HOME\"/.local/share/nvjitlink"
+#define SPARE_DIR "\"${XDG_DATA_HOME:-$HOME/.local/share}\"/nvjitlink"
 
-static void add_install(struct nj_text *fix, const struct doctor *doctor, const char *broken,
-			unsigned needs)
+static bool is_from_wheel(const char *path)
+{
+	char site[PATH_MAX];
+
+	return path && nj_path_format(site, "%s", path) && nj_path_site(site) &&
+	       nj_starts_with(path + strlen(site), "/nvidia/");
+}
+
+/* Even in a conda environment, NVIDIA's wheels look only where its other wheels are. */
+static void add_install(struct nj_text *fix, const struct doctor *doctor,
+			const struct binding *binding, bool again, unsigned needs)
 {
 	const struct environment *env = &doctor->env;
-	char site[PATH_MAX];
-	bool is_wheel = broken && nj_path_format(site, "%s", broken) && nj_path_site(site);
-	bool conda = env->is_conda && !is_wheel;
+	bool conda = env->is_conda && !is_from_wheel(binding->path) &&
+		     !is_from_wheel(binding->real) &&
+		     !(binding->client && is_from_wheel(binding->client->path));
+	char path[PATH_MAX];
 
 	if (conda) {
-		nj_text_puts(fix, !program_find("conda", site) && program_find("micromamba", site)
+		nj_text_puts(fix, !program_find("conda", path) && program_find("micromamba", path)
 					  ? "micromamba"
 					  : "conda");
 		nj_text_puts(fix, " install -y -c conda-forge -p ");
@@ -26,7 +36,7 @@ static void add_install(struct nj_text *fix, const struct doctor *doctor, const 
 		nj_text_shell(fix, env->python);
 		nj_text_puts(fix, " -m pip install");
 	}
-	nj_text_puts(fix, broken ? " --force-reinstall " : " ");
+	nj_text_puts(fix, again ? " --force-reinstall " : " ");
 	nj_report_package(fix, needs, conda);
 }
 
@@ -43,7 +53,7 @@ static void add_enable(struct nj_text *fix, const struct doctor *doctor, unsigne
 static bool looks_in_environment(const struct doctor *doctor, const struct client *client)
 {
 	return !client || client->way == CLIENT_BINDINGS || doctor->env.is_conda ||
-	       strstr(client->path, "/nvidia/");
+	       is_from_wheel(client->path);
 }
 
 static void fix_python(struct nj_text *fix, const struct doctor *doctor,
@@ -56,10 +66,9 @@ static void fix_python(struct nj_text *fix, const struct doctor *doctor,
 	bool installs = is_own || !has_good;
 
 	if (installs)
-		add_install(fix, doctor, is_own && ailment == AILMENT_BROKEN ? gets : NULL, needs);
+		add_install(fix, doctor, binding, is_own && ailment == AILMENT_BROKEN, needs);
 
-	/* Installing is enough unless something else comes first, or the client does not look
-	 * there. */
+	/* Installing is not enough if another comes first, or the client looks elsewhere. */
 	if (!installs || (gets && !is_own && !has_dropin && binding->client) ||
 	    (!gets && !looks_in_environment(doctor, binding->client)))
 		add_enable(fix, doctor, NJ_MAJOR(needs));
@@ -119,7 +128,8 @@ char *doctor_fix(const struct doctor *doctor, const struct binding *binding, enu
 		fix_python(&fix, doctor, binding, ailment, needs);
 	else if (doctor->env.is_conda &&
 		 (!binding->path || environment_holds(&doctor->env, binding->path)))
-		add_install(&fix, doctor, ailment == AILMENT_BROKEN ? binding->path : NULL, needs);
+		add_install(&fix, doctor, binding, binding->path && ailment == AILMENT_BROKEN,
+			    needs);
 	else
 		fix_program(&fix, binding, ailment, needs);
 	return text_take(&fix);
@@ -136,7 +146,7 @@ char *doctor_fix_driver(const struct doctor *doctor, const struct binding *bindi
 		return format("sudo %s install nvidia-open",
 			      program_find("dnf", path) ? "dnf" : "apt-get");
 
-	add_install(&fix, doctor, NULL, NJ_RELEASE(major, 0));
+	add_install(&fix, doctor, binding, false, NJ_RELEASE(major, 0));
 	nj_text_printf(&fix, " && export NVJL_VERSION=%u", major);
 	return text_take(&fix);
 }

@@ -110,7 +110,8 @@ static bool choose_library(struct front *front, const struct client *client, con
 static bool choose(struct front *front, const struct clients *clients, const char *program,
 		   const char *command)
 {
-	unsigned majors = front->major ? 1U << front->major : weigh(clients, program);
+	bool given = front->major != 0;
+	unsigned majors = given ? 1U << front->major : weigh(clients, program);
 
 	if (majors & (majors - 1)) {
 		fail("both CUDA %u and CUDA %u are in use here; choose one with 'nvjl %s --cuda %u' or 'nvjl %s --cuda %u'.",
@@ -125,7 +126,12 @@ static bool choose(struct front *front, const struct clients *clients, const cha
 		    choose_library(front, &clients->items[i], program, false))
 			return true;
 	}
-	return choose_library(front, NULL, program, true);
+	if (choose_library(front, NULL, program, true))
+		return true;
+	if (!given && nj_equal(command, "run"))
+		fail("if the program brings its own library, name its major: 'nvjl run --cuda %u'.",
+		     front->major ? front->major : NJ_FIRST_MAJOR);
+	return false;
 }
 
 bool front_choose(struct front *front, const char *program, const struct environment *env,

@@ -24,6 +24,8 @@ struct entry {
 	uint32_t name_offset;
 	uint32_t name_size;
 	uint64_t flags;
+	uint64_t unused;
+	uint64_t full_size; /* once it is unpacked */
 };
 
 enum {
@@ -47,40 +49,14 @@ bool nj_is_fatbin(const unsigned char *data, size_t size)
 	return size >= 4 && nj_u32(data) == MAGIC;
 }
 
-static size_t lz4_length(size_t length, const unsigned char **in, const unsigned char *end)
+bool nj_code_unpack(const struct nj_code *code, unsigned char *cubin)
 {
-	for (bool more = length == 15; more && *in < end; (*in)++) {
-		length += **in;
-		more = **in == 255;
-	}
-	return length;
-}
+	size_t size = code->packed.full_size;
+	const char *damage = NULL;
+	struct nj_code unpacked;
 
-/* Unpacks the first NJ_HEAD_SIZE bytes of an LZ4 block, and returns how many it got. */
-static size_t lz4_head(const unsigned char *in, size_t size, unsigned char *head)
-{
-	const unsigned char *end = in + size;
-	size_t got = 0;
-
-	while (in < end && got < NJ_HEAD_SIZE) {
-		unsigned token = *in++;
-		size_t length = lz4_length(token >> 4, &in, end);
-		size_t distance;
-
-		for (; length && in < end && got < NJ_HEAD_SIZE; length--)
-			head[got++] = *in++;
-		if (length || end - in < 2)
-			break;
-
-		distance = nj_u16(in);
-		in += 2;
-		if (!distance || distance > got)
-			break;
-		length = lz4_length(token & 15, &in, end) + 4;
-		for (; length && got < NJ_HEAD_SIZE; length--, got++)
-			head[got] = head[got - distance];
-	}
-	return got;
+	return nj_lz4_unpack(code->packed.data, code->packed.size, cubin, size) == size &&
+	       nj_cubin_read(&unpacked, cubin, size, &damage) && !damage;
 }
 
 /* The payload says more than the entry's header: its exact toolkit, and if it is relocatable. */
@@ -103,7 +79,7 @@ static bool read_payload(struct nj_input *input, struct nj_code *code, const str
 	if (!(entry->flags & FLAG_LZ4))
 		return false;
 
-	size = lz4_head(payload, entry->packed_size, head);
+	size = nj_lz4_unpack(payload, entry->packed_size, head, sizeof(head));
 	return size == NJ_HEAD_SIZE &&
 	       (entry->kind == KIND_CUBIN ? nj_cubin_head(code, head, size)
 					  : nj_ltoir_head(code, head, size));
@@ -152,6 +128,12 @@ static void read_entry(struct nj_input *input, const struct entry *entry,
 		code.barrier = NJ_OLD_ATTRIBUTES;
 	else if (entry->flags & FLAG_ZSTD)
 		code.barrier = NJ_NO_ZSTD;
+	if (entry->kind == KIND_CUBIN && (entry->flags & FLAG_LZ4) && entry->full_size &&
+	    entry->full_size / NJ_LZ4_MAX_RATIO < entry->packed_size) {
+		code.packed.data = payload;
+		code.packed.size = entry->packed_size;
+		code.packed.full_size = entry->full_size;
+	}
 	code.target = (struct nj_target){ .number = (unsigned short)entry->target };
 	if (entry->flags & (FLAG_SPECIFIC | FLAG_FAMILY))
 		code.target.variant = entry->flags & FLAG_SPECIFIC ? 'a' : 'f';

@@ -30,6 +30,11 @@ bool nj_is_fatbin(const unsigned char *data, size_t size);
 /* Reads one fatbin, which other bytes may follow. Returns its length, or 0 if that is not known. */
 size_t nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size);
 
+#define NJ_LZ4_MAX_RATIO 255
+
+/* Unpacks up to @room bytes, and returns how many it got. */
+size_t nj_lz4_unpack(const unsigned char *in, size_t size, unsigned char *out, size_t room);
+
 bool nj_object_read(struct nj_input *input, const unsigned char *data, size_t size);
 bool nj_archive_read(struct nj_input *input);
 

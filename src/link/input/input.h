@@ -21,6 +21,11 @@ struct nj_code {
 	bool fixed;	       /* known to be machine code that is not relocatable */
 	bool opaque;	       /* compressed, so that only the entry's header was read */
 	enum nj_quirk barrier; /* releases that have this quirk cannot read it; or 0 */
+	struct {
+		const unsigned char *data; /* a cubin in LZ4, else NULL */
+		size_t size;
+		size_t full_size;
+	} packed;
 };
 
 struct nj_ptx_findings {
@@ -74,6 +79,9 @@ static inline bool nj_code_may_be_fixed(const struct nj_input *input, const stru
 {
 	return code->opaque && code->kind == NVJL_INPUT_CUBIN && !input->relocatable;
 }
+
+/* Writes packed.full_size bytes. False unless they are a whole cubin. */
+bool nj_code_unpack(const struct nj_code *code, unsigned char *cubin);
 
 /* "sm_80" for machine code, "compute_80" for PTX, "lto_80" for LTO-IR. */
 struct nj_target_string nj_code_target(const struct nj_code *code);

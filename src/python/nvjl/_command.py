@@ -54,7 +54,7 @@ def ask(*arguments: str) -> tuple[Any, str]:
 
 def probe(*paths: str | os.PathLike[str]) -> list[Library]:
     """Every nvJitLink that this Python could get, or those in `paths`. None of them is loaded."""
-    answer, messages = ask("probe", "--json", "--", *map(os.fspath, paths))
+    answer, messages = ask("probe", "--json", "--", *(os.fspath(path) for path in paths))
     if answer is None:
         raise RuntimeError(messages or "the nvjl command gave no answer")
     libraries: list[Library] = answer["libraries"]

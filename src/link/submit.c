@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+#include "submit.h"
+
+#include "explain.h"
+
+static bool make_copy(struct nj_addition *add, size_t size)
+{
+	if (add->copy)
+		return true;
+	add->copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
+	if (!add->copy)
+		return false;
+	memcpy(add->copy, add->input.data, size);
+	memset(add->copy + size, 0, NJ_FILE_PADDING);
+	return true;
+}
+
+static bool library_keeps(const struct nj_addition *add)
+{
+	nvjl_input_type kind = add->input.kind;
+
+	if (kind == NVJL_INPUT_CUBIN)
+		return add->job->quirks & NJ_KEEPS_CUBIN;
+	return kind != NVJL_INPUT_PTX && kind != NVJL_INPUT_LTOIR &&
+	       (add->job->quirks & NJ_KEEPS_FATBIN);
+}
+
+/* Copies the input only where it must. Returns what the library is to read, or NULL. */
+static const unsigned char *prepare(struct nj_addition *add, size_t *size)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+
+	*size = input->size;
+	if (input->kind == NVJL_INPUT_PTX) {
+		*size = input->ptx.length + input->ptx.terminated;
+		if (!nj_ptx_needs_repair(input, job->quirks) && !nj_is_mismatch(add))
+			return input->data;
+		if (!make_copy(add, input->ptx.length))
+			return NULL;
+		*size = nj_ptx_repair(input, job->quirks, add->copy);
+		return add->copy;
+	}
+
+	/* The library reads past the size of what is not what it expects. */
+	if (input->kind && !nj_is_mismatch(add) && !library_keeps(add))
+		return input->data;
+	return make_copy(add, input->size) ? add->copy : NULL;
+}
+
+/* Takes *@memory until the job is destroyed. */
+static bool keep(struct nj_job *job, unsigned char **memory)
+{
+	unsigned char **kept = nj_grow(job->kept, job->kept_count, sizeof(*kept));
+
+	if (!kept)
+		return false;
+	job->kept = kept;
+	kept[job->kept_count++] = *memory;
+	*memory = NULL;
+	return true;
+}
+
+static int send_unpacked(const struct nj_addition *add, const struct nj_code *code)
+{
+	struct nj_job *job = add->job;
+	unsigned char *cubin = malloc(code->packed.full_size);
+	unsigned char *owned = cubin;
+
+	if (!cubin || !keep(job, &owned)) {
+		free(owned);
+		return nj_refuse_no_memory(job);
+	}
+	if (!nj_code_unpack(code, cubin))
+		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT,
+				 "%s holds a truncated or damaged entry.", add->label);
+	return job->library->call.AddData(job->real, NVJL_INPUT_CUBIN, cubin,
+					  code->packed.full_size, add->name);
+}
+
+/* @data is @input, or its prepared copy. */
+static int send(const struct nj_addition *add, const struct nj_input *input, int type,
+		const unsigned char *data, size_t size)
+{
+	const struct nj_job *job = add->job;
+
+	if ((job->quirks & NJ_FREES_UNPACKED_CUBIN) && type == (int)input->kind) {
+		const struct nj_code *code =
+			nj_input_pick(input, job->options.target, job->options.lto);
+
+		if (code && code->packed.data && !code->fixed)
+			return send_unpacked(add, code);
+	}
+	return job->library->call.AddData(job->real, type, data, size, add->name);
+}
+
+struct members {
+	const struct nj_addition *add;
+	int result;
+};
+
+static bool send_member(void *context, const unsigned char *data, size_t size)
+{
+	struct members *members = context;
+	struct nj_input member;
+
+	nj_input_read(&member, data, size);
+	if (member.kind == NVJL_INPUT_OBJECT)
+		members->result = send(members->add, &member, NVJL_INPUT_OBJECT, data, size);
+	return !members->result;
+}
+
+int nj_submit(struct nj_addition *add)
+{
+	struct members members = { add, 0 };
+	struct nj_job *job = add->job;
+	const unsigned char *data;
+	int type = add->type;
+	size_t size;
+
+	data = prepare(add, &size);
+	if (!data || (library_keeps(add) && !keep(job, &add->copy)))
+		return nj_refuse_no_memory(job);
+
+	if (type == NVJL_INPUT_ANY && add->input.kind &&
+	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
+		type = (int)add->input.kind;
+	if (type != NVJL_INPUT_LIBRARY || !(job->quirks & NJ_NO_ARCHIVES))
+		return send(add, &add->input, type, data, size);
+
+	add->input.data = data;
+	nj_archive_members(&add->input, send_member, &members);
+	return members.result;
+}
