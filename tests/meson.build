@@ -4,6 +4,7 @@ cmocka = dependency('cmocka', required: get_option('tests'), allow_fallback: get
 if cmocka.found()
   subdir('unit')
   subdir('fake')
+  executable('table', 'real/table.c', dependencies: core_dep)
 endif
 if get_option('fuzzers')
   subdir('fuzz')

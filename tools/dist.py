@@ -4,7 +4,6 @@
 zig is the compiler: it targets glibc 2.17, as NVIDIA's libraries do, from any host.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -17,11 +16,9 @@ MACHINES = ["x86_64", "aarch64"]
 GLIBC = "2.17"
 
 
-def run(module: str, *arguments: object, **variables: str) -> str:
+def run(module: str, *arguments: object) -> str:
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    done = subprocess.run(
-        command, env=os.environ | variables, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{done.stdout}{done.stderr}dist.py: {' '.join(command)} failed")
     return done.stdout
@@ -50,9 +47,7 @@ def build_wheel(source: Path, machine: str, work: Path) -> Path:
     work.mkdir()
     (work / "cross.ini").write_text(cross_file(machine))
     setup = f"-Csetup-args=--cross-file={work / 'cross.ini'}"
-    cache = str(ROOT / ".cache/zig")
-    caches = {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache}
-    run("build", "--wheel", "--no-isolation", "-x", setup, "--outdir", work, source, **caches)
+    run("build", "--wheel", "--no-isolation", "-x", setup, "--outdir", work, source)
 
     # meson-python takes any native file for an extension module. We have none.
     platform = f"manylinux_{GLIBC.replace('.', '_')}_{machine}"

@@ -4,7 +4,6 @@
 NVIDIA's licence keeps its libraries and headers out of the repository, so tests get them here.
 """
 
-import asyncio
 import fnmatch
 import platform
 import shutil
@@ -56,15 +55,8 @@ def pip(arguments: list[str], into: Path) -> None:
 
 
 def conda(specs: list[str], into: Path) -> None:
-    import rattler  # not installed for the demo, which needs wheels alone
-
-    async def create() -> None:
-        records = await rattler.solve(
-            ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(records, into, cache_dir=CACHE / "conda", show_progress=False)
-
-    asyncio.run(create())
+    script = Path(__file__).with_name("conda_env.py")
+    subprocess.run([sys.executable, str(script), str(into), *specs], check=True)
 
 
 def components() -> dict[str, Callable[[Path], None]]:

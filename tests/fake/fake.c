@@ -4,6 +4,7 @@
  * symbol; each variant's version script says which are exported.
  *
  * FAKE_MARK names a file that loading it creates. FAKE_SLOW makes loading take a while.
+ * FAKE_OUTPUT names a file to give as the output.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -18,7 +19,7 @@
 #define UNKNOWN_RESULT 99
 
 struct job {
-	char output[1024];
+	char output[8192];
 	size_t size;
 	const char *error;
 	bool crashes;
@@ -101,7 +102,15 @@ static int AddFile(void *handle, int type, const char *path)
 
 static int Complete(void *handle)
 {
-	return ((struct job *)handle)->crashes ? raise(SIGKILL) : 0;
+	const char *path = getenv("FAKE_OUTPUT");
+	FILE *file = path ? fopen(path, "re") : NULL;
+	struct job *job = handle;
+
+	if (file) {
+		job->size = fread(job->output, 1, sizeof(job->output), file);
+		fclose(file);
+	}
+	return job->crashes ? raise(SIGKILL) : 0;
 }
 
 static int OutputSize(void *handle, size_t *size)

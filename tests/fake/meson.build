@@ -49,6 +49,9 @@ foreach name, variant : variants
   )
 endforeach
 
+shared_library('cuda', 'driver.c', name_suffix: 'so')
+shared_library('uda', 'driver.c', name_prefix: 'libc', name_suffix: 'so.1')
+
 constructor = shared_module('constructor', 'constructor.c', include_directories: loader_include, dependencies: libdl)
 
 scenario = static_library('scenario', 'scenario.c', include_directories: core_include, dependencies: cmocka)

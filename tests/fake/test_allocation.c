@@ -117,7 +117,7 @@ static void search_and_link(void)
 	fclose(file);
 	place("12.4", "lib/" SO_12);
 	place("12.17", "lib64/" SO_12);
-	setenv("VIRTUAL_ENV", getenv("NVJL_PATH"), 1);
+	setenv("VIRTUAL_ENV", here(""), 1);
 	unsetenv("NVJL_PATH");
 	setenv("NVJL_VERSION", "12", 1);
 	fail_each_in(child_links);

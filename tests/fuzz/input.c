@@ -26,9 +26,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	nj_input_read(&input, data, size);
 	nj_input_functions(&input, visit, &input);
-	code = nj_input_pick(&input, (struct nj_target){ .number = 100 }, true);
+	code = nj_input_pick(&input, (struct nj_target){ .number = size % 2 ? 100 : 80 }, true);
 	if (code)
 		require(nj_code_release(&input, code) && *nj_code_target(code).text);
+	if (code && code->packed.data) {
+		unsigned char *cubin = malloc(code->packed.full_size);
+
+		require(cubin);
+		nj_code_unpack(code, cubin);
+		free(cubin);
+	}
 	if (input.kind == NVJL_INPUT_PTX) {
 		repair(&input, NJ_RELEASE(12, 0));
 		repair(&input, NJ_RELEASE(13, 0));

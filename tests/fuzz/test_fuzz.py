@@ -30,7 +30,14 @@ SEEDS = {
     "elf": lambda _: [fake(name).read_bytes() for name in ("12.0", "13.17", "stub")],
     "input": lambda _: [*samples.assortment().values(), *map(samples.text, INPUTS.glob("*.ptx"))],
     "ldcache": ld_cache,
-    "version": lambda _: [b"12.8", b">=12.4,<12.9", b"!=12.8.93", b"sm_90a", b"-no-cache", b"ptx8.7"],
+    "version": lambda _: [
+        b"12.8",
+        b">=12.4,<12.9",
+        b"!=12.8.93",
+        b"sm_90a",
+        b"-no-cache",
+        b"ptx8.7",
+    ],
 }
 
 
@@ -47,6 +54,8 @@ def test_fuzz(target, tmp_path):
     flags = ["-timeout=10", "-close_fd_mask=2", f"-artifact_prefix={BUILD}/fuzz-{target}-"]
     program = BUILD / f"asan/tests/fuzz/fuzz_{target}"
     fixed_layout = ["setarch", "-R"]  # older sanitizers fail with a large random address space
-    done = run(*fixed_layout, program, *length, *flags, "corpus", cwd=tmp_path, timeout=seconds + 600)
+    done = run(
+        *fixed_layout, program, *length, *flags, "corpus", cwd=tmp_path, timeout=seconds + 600
+    )
     assert done.returncode == 0, done.stderr[-6000:]
     print(target, done.stderr.splitlines()[-1])

@@ -11,7 +11,9 @@ from .places import BUILD, INPUTS, component, must, only
 
 STORE = (INPUTS / "store.cu").read_text()
 OTHER = 'extern "C" __global__ void other(int *out) { *out = 8; }'
-CALLER = 'extern __device__ int twice(int); extern "C" __global__ void go(int *v) { *v = twice(*v); }'
+CALLER = (
+    'extern __device__ int twice(int); extern "C" __global__ void go(int *v) { *v = twice(*v); }'
+)
 CALLEE = "__device__ int twice(int value) { return 2 * value; }"
 
 

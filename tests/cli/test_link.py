@@ -1,0 +1,106 @@
+"""What the command adds to a job. tests/real has its results on each library."""
+
+import os
+import subprocess
+
+import pytest
+from support import samples
+from support.places import INPUTS, NVJL, REAL, REALS, fake, must, run, variables
+
+STORE = INPUTS / "store.ptx"
+EVERY = ":".join(str(real.path) for real in REALS)
+
+
+def link(*words, **keywords):
+    return run(NVJL, "link", *words, **{"NVJL_PATH": EVERY} | keywords)
+
+
+def test_failure_leaves_the_output_alone(tmp_path):
+    (tmp_path / "out").write_text("precious")
+    assert link("-arch=sm_80", INPUTS / "undefined.ptx", "-o", "out", cwd=tmp_path).returncode == 1
+    assert (tmp_path / "out").read_text() == "precious" and os.listdir(tmp_path) == ["out"]
+
+
+def test_output_keeps_its_link_and_mode(tmp_path):
+    (tmp_path / "file").touch(0o640)
+    (tmp_path / "out").symlink_to("file")
+    assert link("-arch", "sm_80", STORE, "--output=out", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "out").is_symlink() and (tmp_path / "file").stat().st_mode & 0o777 == 0o640
+    assert b"store_seven" in (tmp_path / "file").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("out", "reason"), [("/dev/full", "No space"), ("/no/such/out", "No such")]
+)
+def test_output_that_cannot_be_written(out, reason):
+    done = link("-arch=sm_80", STORE, "-o", out)
+    assert done.returncode == 1 and f"cannot write {out}: {reason}" in done.stderr
+
+
+def test_never_overwrites_an_input(tmp_path):
+    (tmp_path / "k.ptx").write_bytes(STORE.read_bytes())
+    done = link("-arch=sm_80", "k.ptx", "-o", "./k.ptx", cwd=tmp_path)
+    assert done.returncode == 2 and (tmp_path / "k.ptx").read_bytes() == STORE.read_bytes()
+
+
+def test_pipes():
+    done = link("-arch=sm_80", "-", "-o", "-", stdin=STORE.read_text())
+    assert done.stdout.startswith("\x7fELF") and "store_seven" in done.stdout
+
+
+def test_endless_inputs_are_refused():
+    assert "neither a regular file nor a pipe" in link("-arch=sm_80", "/dev/zero", "-o", "-").stderr
+    script = 'yes | "$0" link -arch=sm_80 - -o -'
+    done = subprocess.run(["sh", "-c", script, NVJL], env=variables(), capture_output=True)
+    assert done.returncode == 1 and b"1 GiB for a pipe" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "release"),
+    [("-arch=sm_70", "12.9"), ("-arch=sm_80 --cuda 12", "12.9"), ("-arch=sm_80", str(REALS[-1]))],
+)
+def test_chooses_by_target_and_major(words, release):
+    ptx = STORE.read_text().replace("sm_75", "sm_70")
+    done = link(*words.split(), "-", "-o", "/dev/null", stdin=ptx, NVJL_LOG="info")
+    assert done.returncode == 0 and f"using nvJitLink {release}:" in done.stderr
+
+
+def test_each():
+    done = link("--each", "-arch=sm_80", INPUTS / "isa-8.8.ptx")
+    rows = [line.split() for line in done.stdout.splitlines()[1:]]
+    assert done.returncode == 1 and [row[0] for row in rows] == [real.version for real in REALS]
+    for row, real in zip(rows, REALS):
+        assert row[1] == ("ok" if real.within("12.9") else "14")
+        assert row[-2:] == ["ms", str(real.path)] and row[-4].isdigit() == real.within("12.9")
+    [cause] = done.stderr.splitlines()
+    assert cause.startswith("nvjl: 12.0.76, 12.1.105,") and cause.endswith("CUDA 12.9.")
+
+
+def test_each_with_an_output(tmp_path):
+    done = link("--each", "--cuda=13", "-arch=sm_80", STORE, "-o", tmp_path / "out")
+    assert done.returncode == 0 and "12.9" not in done.stdout and (tmp_path / "out").exists()
+
+
+def test_no_library(tmp_path):
+    done = link("--each", "-arch=sm_80", STORE, NVJL_PATH=tmp_path)
+    assert done.returncode == 1 and "found no usable nvJitLink" in done.stderr
+
+
+def test_survives_the_death_of_the_library():
+    done = link("--library", fake("13.17"), "-arch=sm_80", "-crash", STORE, "-o", "-")
+    assert (done.returncode, done.stdout) == (1, "") and "killed by signal 9" in done.stderr
+
+
+def test_kernel_missing_from_the_output(tmp_path):
+    (tmp_path / "two.ptx").write_bytes(samples.nvrtc("PTX", source=samples.STORE + samples.OTHER))
+    (tmp_path / "one").write_bytes(samples.nvrtc("CUBIN", "12.9", source=samples.OTHER))
+    words = ["--library", fake("13.17"), "-arch=sm_80", "two.ptx", "-o", "out"]
+    done = link(*words, cwd=tmp_path, FAKE_OUTPUT=tmp_path / "one")
+    assert done.returncode == 1 and "left the kernel 'store_seven' of two.ptx out" in done.stderr
+
+
+def test_shows_what_goes_only_to_stderr():
+    words = ["--library", REAL["12.4"].path, "-arch=sm_80", "-verbose", STORE, "-o", "/dev/null"]
+    text = link(*words).stderr
+    assert "store_seven" in text and "@I@" not in text
+    assert must(NVJL, "link", *words) == ""

@@ -1,0 +1,68 @@
+import json
+import os
+import shutil
+
+from support.places import NVJL, REAL, REALS, component, fake, must, only, run
+
+
+def probe(*paths, **variables):
+    return json.loads(run(NVJL, "probe", "--json", *paths, **variables).stdout)["libraries"]
+
+
+def test_every_real_library():
+    found = probe(NVJL_PATH=":".join(str(real.path.parent) for real in REALS))
+    assert [each["version"] for each in found] == [real.version for real in REALS]
+    newest = {real.major: real.version for real in REALS}
+    assert [each["version"] for each in found if each["selected"]] == list(newest.values())
+    for each, real in zip(found, REALS):
+        assert (each["path"], each["origin"], each["usable"]) == (str(real.path), "NVJL_PATH", True)
+        assert ("nvJitLinkVersion" in each["missing"]) == real.within(last="12.2")
+        assert ("nvJitLinkGetLinkedLTOIR" in each["missing"]) == real.within(last="13.1")
+        assert each["ltoir_output"] == real.within("13.4")
+        assert ("sm_120" in each["targets"]) == real.within("12.8")
+
+
+def test_table_is_aligned_and_is_the_default():
+    paths = f"{REAL['12.1'].path}:{REAL['12.9'].path}:{fake('stub')}:{fake('13.17')}"
+    text = must(NVJL, NVJL_PATH=paths)
+    head, *rows = text.split("\n\n")[0].splitlines()
+    assert [row.index(" /") + 1 for row in rows] == [head.index("PATH")] * 3
+    assert rows[0].startswith("  12.1.105") and "GetLinkedLTOIR,Version" in rows[0]
+    assert "* CUDA 12 gets 12.9.86: it is the newest of those named." in text
+    assert "link-time stub" in text
+
+
+def test_patch_level_in_a_range():
+    paths = f"{REAL['12.4'].path}:{REAL['12.9'].path}"
+    older, newer = probe(NVJL_PATH=paths, NVJL_VERSION="<12.9.86")
+    assert older["selected"] and "12.9.86 is outside" in newer["reason"]
+
+
+def test_real_library_for_another_machine():
+    [found] = probe(only(component("foreign"), "nvidia/*/lib/*.so.12"))
+    assert not found["usable"] and "another machine type" in found["reason"]
+
+
+def test_runs_none_of_their_code(tmp_path):
+    must(NVJL, "probe", fake("12.4"), FAKE_MARK=tmp_path / "mark")
+    assert not (tmp_path / "mark").exists()
+
+
+def test_names_stay_text(tmp_path):
+    folder = tmp_path / os.fsdecode(
+        b'a "b" \\ \xc3\xa9 \xf0\x9f\x99\x82 \xff \xed\xa0\x80 \n\x1b[2J'
+    )
+    folder.mkdir()
+    shutil.copy(fake("12.4"), folder / "libnvJitLink.so.12")
+    (folder / "libnvJitLink.so").symlink_to("libnvJitLink.so.12")
+    first, second = probe(folder)
+    assert first["path"] == str(folder / "libnvJitLink.so.12")
+    assert second["version"] == "12.4" and "the same file" in second["reason"]
+    assert "\x1b" not in must(NVJL, "probe", folder)
+
+
+def test_nothing_usable(tmp_path):
+    done = run(NVJL, "probe", NVJL_PATH=tmp_path)
+    assert done.returncode == 1 and str(tmp_path) in done.stdout and "pip install" in done.stdout
+    assert probe(NVJL_PATH=tmp_path) == []
+    assert probe(tmp_path / "absent")[0]["reason"] == "no such file"

@@ -1,0 +1,178 @@
+"""nvjl run: real clients start, and get the library that they would have had."""
+
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from support.clients import PTX_FILE, build_client, library_used
+from support.environments import conda, install, loader_of, replace, venv
+from support.places import NVJL, REAL, RELEASE_PREFIX, dropin, fake, must, run
+
+BINDINGS = """
+import sys
+from cuda.bindings import nvjitlink as j
+job = j.create(1, ["-arch=sm_80"])
+j.add_file(job, j.InputType.PTX, sys.argv[1])
+j.complete(job)
+cubin = bytearray(j.get_linked_cubin_size(job))
+j.get_linked_cubin(job, cubin)
+j.destroy(job)
+print(*j.version(), b"store_seven" in cubin)
+"""
+# After the loader's arguments: link through the loaded SONAME, and print the real files mapped.
+MAPPED = """
+ctypes.CDLL("libnvJitLink.so.12").nvJitLinkVersion(*(ctypes.byref(ctypes.c_uint()) for _ in "ab"))
+paths = {line.split(None, 5)[5] for line in open("/proc/self/maps") if "libnvJitLink" in line}
+print(*(path for path in paths if "/nvjl/" not in path), end="")
+"""
+BASE_PYTHON = Path(sys.base_prefix) / "bin/python3"
+CUSPARSE = "nvidia/cusparse/lib/libcusparse.so.12"
+
+
+def test_bindings(real, tmp_path):
+    env = venv(tmp_path, f"bindings/{real.major}", f"nvjitlink/{real}")
+    command = [env.python, "-c", BINDINGS, PTX_FILE]
+    assert (run(*command).returncode == 0) == real.within("12.3")
+    assert must(NVJL, "run", "--", *command) == "{} {} True\n".format(*real.release)
+
+
+def assert_same_library(python, library, **variables):
+    """A newer toolkit is on the machine, and must not take over."""
+    variables["CUDA_HOME"] = REAL["12.9"].path.parent.parent
+    command = [python, "-c", loader_of(library)[1] + MAPPED]
+    without = must(*command, **variables)
+    assert len(without.splitlines()) == 1 and "/12.9/" not in without
+    assert must(NVJL, "run", "--", *command, **variables) == without
+    assert library_used(NVJL, "run", "--", *command, **variables)
+
+
+def test_venv(tmp_path):
+    env = venv(tmp_path, "cusparse/12.4", "nvjitlink/12.4")
+    assert_same_library(env.python, env.site / CUSPARSE)
+
+
+@pytest.mark.parametrize("on_path", [True, False])
+def test_pip_target(on_path, tmp_path):
+    install(tmp_path, "cusparse/12.4", "nvjitlink/12.4")
+    if on_path:
+        assert_same_library(BASE_PYTHON, tmp_path / CUSPARSE, PYTHONPATH=tmp_path)
+    else:  # nothing but the program's own code names the folder, so the major must be given
+        command = [BASE_PYTHON, "-c", loader_of(tmp_path / CUSPARSE)[1] + MAPPED]
+        assert must(NVJL, "run", "--cuda=12", *command) == must(*command)
+
+
+def test_pip_user(tmp_path):
+    site = tmp_path / "lib/python{}.{}/site-packages".format(*sys.version_info)
+    install(site, "cusparse/12.4", "nvjitlink/12.4")
+    assert_same_library(BASE_PYTHON, site / CUSPARSE, PYTHONUSERBASE=tmp_path)
+
+
+def test_conda(tmp_path):
+    env = conda(tmp_path / "env", "python=3.12", "libnvjitlink=12.4", "libcusparse=12.3")
+    assert_same_library(env.python, env.prefix / "lib/libcusparse.so.12")
+    assert_same_library(env.python, env.prefix / "lib/libcusparse.so.12", CONDA_PREFIX=env.prefix)
+
+
+def test_tree_of_links(tmp_path):
+    env = venv(tmp_path / "env")
+    (env.site / "nvidia").mkdir()
+    install(tmp_path / "a", "cusparse/12.4")
+    install(tmp_path / "b", "nvjitlink/12.4")
+    for store, name in (("a", "cusparse"), ("b", "nvjitlink")):
+        (env.site / "nvidia" / name).symlink_to(tmp_path / store / "nvidia" / name)
+
+    assert not env.loads()  # $ORIGIN/../.. leads out of the tree
+    command = [env.python, "-c", loader_of(env.site / CUSPARSE)[1] + MAPPED]
+    assert library_used(NVJL, "run", *command) == str(env.library)
+    assert_same_library(env.python, env.site / CUSPARSE, LD_LIBRARY_PATH=env.library.parent)
+
+
+@pytest.mark.parametrize("tags", ["--disable-new-dtags", "--enable-new-dtags"])
+def test_application_with_its_own_folder(tags, tmp_path):
+    own = replace(tmp_path / "vendor/cuda/libnvJitLink.so.12", REAL["12.4"].path)
+    program = build_client(REAL["12.4"], tmp_path / "app", f"-Wl,{tags},-rpath,$ORIGIN/vendor/cuda")
+    must(program, PTX_FILE)
+    assert library_used(
+        NVJL, "run", program, PTX_FILE, CUDA_HOME=REAL["12.9"].path.parent.parent
+    ) == str(own)
+
+
+def test_relative_library_path(tmp_path):
+    program = build_client(REAL["12.4"], tmp_path / "program")
+    folder = REAL["12.4"].path.parent
+    assert library_used(NVJL, "run", program, PTX_FILE, cwd=folder, LD_LIBRARY_PATH=".") == str(
+        REAL["12.4"].path
+    )
+
+
+def test_script(tmp_path):
+    env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.1")
+    script = tmp_path / "train"
+    script.write_text("#!/usr/bin/env -S python\n" + env.load_cusparse[2])
+    script.chmod(0o755)
+    path = f"{env.python.parent}:{os.environ['PATH']}"
+    assert run(script, PATH=path).returncode
+    must(NVJL, "run", script, PATH=path)
+
+
+def preload(*words, command=NVJL, **variables):
+    return (
+        must(command, "run", *words, "--", "printenv", "LD_PRELOAD", **variables).strip().split(":")
+    )
+
+
+def test_one_major_goes_in_front():
+    both = f"{fake('12.4')}:{fake('13.0')}"
+    assert preload("--cuda", "12", NVJL_PATH=both) == [str(dropin(12))]
+    assert preload("--cuda", "13", NVJL_PATH=both) == [
+        str(dropin(13)),
+        f"{dropin(13).parent}/alias/libnvJitLink.so",
+    ]
+    assert preload(LD_LIBRARY_PATH=f"{REAL['12.1'].path.parent}:{REAL['13.0'].path.parent}") == [
+        str(dropin(12))
+    ]
+
+    done = run(NVJL, "run", "true", NVJL_PATH=both)
+    assert done.returncode == 1 and "'nvjl run --cuda 12' or 'nvjl run --cuda 13'" in done.stderr
+    done = run(NVJL, "run", "--cuda", "12", "true", NVJL_PATH=fake("13.0"))
+    assert done.returncode == 1 and "pip install 'nvidia-nvjitlink-cu12" in done.stderr
+
+
+def test_keeps_an_existing_preload():
+    old = str(fake("12.4"))
+    assert preload(NVJL_PATH=old, LD_PRELOAD="libm.so.6") == ["libm.so.6", str(dropin(12))]
+    real = str(REAL["12.1"].path)
+    assert preload(NVJL_PATH=old, LD_PRELOAD=real) == [str(dropin(12)), real]
+
+
+def test_status_and_signals_are_the_commands(tmp_path):
+    def status(*command):
+        return run(NVJL, "run", *command, NVJL_PATH=fake("12.4")).returncode
+
+    assert status("sh", "-c", "exit 42", "--help") == 42
+    assert status("--", "sh", "-c", "kill -TERM $$") == -signal.SIGTERM
+    assert (status("no-such-command"), status(PTX_FILE)) == (127, 126)
+
+
+def test_installed_under_a_path_with_spaces(tmp_path):
+    moved = shutil.copytree(NVJL.parents[1], tmp_path / "my tools: é", symlinks=True)
+    program = build_client(REAL["12.9"], tmp_path / "program")
+    added = {"LD_LIBRARY_PATH": REAL["12.1"].path.parent, "XDG_RUNTIME_DIR": tmp_path}
+    for _ in range(2):
+        done = run(moved / "bin/nvjl", "run", "--", "sh", "-c", f"{program} {PTX_FILE}", **added)
+        assert (done.stderr, done.stdout[:14]) == ("", "linked a cubin")
+
+    env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.4")
+    must(moved / "bin/nvjl", "enable", env.python)
+    assert env.loads(**added) and "via drop-in" in must(
+        moved / "bin/nvjl", "doctor", env.python, **added
+    )
+
+
+def test_installation_without_its_dropin(tmp_path):
+    lonely = replace(tmp_path / "bin/nvjl", RELEASE_PREFIX / "bin/nvjl")
+    done = run(lonely, "run", "true", NVJL_PATH=fake("12.4"))
+    assert done.returncode == 1 and "reinstall nvjl" in done.stderr

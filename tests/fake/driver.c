@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* A driver that reports FAKE_DRIVER_VERSION (12080 is CUDA 12.8), and otherwise acts as the stub.
+ */
+#include <stdlib.h>
+
+#define STUB_LIBRARY 34
+
+int cuDriverGetVersion(int *version);
+int cuInit(unsigned flags);
+
+int cuDriverGetVersion(int *version)
+{
+	const char *text = getenv("FAKE_DRIVER_VERSION");
+
+	*version = text ? (int)strtol(text, NULL, 10) : 0;
+	return text ? 0 : STUB_LIBRARY;
+}
+
+int cuInit(unsigned flags)
+{
+	(void)flags;
+	return STUB_LIBRARY;
+}

@@ -1,0 +1,113 @@
+"""Many threads, many jobs and large inputs."""
+
+import ctypes as c
+import re
+import resource
+
+import pytest
+from support import samples
+from support.child import survive
+from support.faces import *
+from support.places import REAL, RELEASE_PREFIX, ROOT, dropin, fake, must, run
+
+MB = 1 << 20
+
+
+def build_repeat(real, work):
+    library = RELEASE_PREFIX / "lib/libnvjl.so.1"
+    front = dropin(real.major, RELEASE_PREFIX)
+    flags = [f"-I{ROOT}/include", f"-I{ROOT}/loader", "-pthread", library, front]
+    flags += [f"-Wl,-rpath,{library.parent}:{front.parent}"]
+    must("gcc", ROOT / "tests/real/repeat.c", *flags, "-o", work / "repeat")
+    (work / "cubin").write_bytes(samples.nvrtc("CUBIN"))
+    (work / "ltoir").write_bytes(samples.nvrtc("LTOIR"))
+    return work / "repeat"
+
+
+def test_8_threads_of_200_jobs(real, tmp_path):
+    # An LTO job takes a hundred times as long as a cubin's, so two releases stand for all there.
+    files = ["cubin", "ltoir"] if str(real) in ("12.9", "13.5") else ["cubin"]
+    printed = must(
+        build_repeat(real, tmp_path), "8", "200", *files, cwd=tmp_path, NVJL_LIBRARY=real.path
+    )
+    assert printed == "all outputs are the same\n"
+
+
+@pytest.mark.parametrize("release", ["12.1", "13.0"])
+def test_10000_jobs_leak_nothing_of_ours(release, tmp_path):
+    real = REAL[release]
+    flags = [
+        "--leak-check=full",
+        "--show-leak-kinds=all",
+        "--num-callers=2",
+        "--undef-value-errors=no",
+    ]
+    program = [build_repeat(real, tmp_path), "2", "5000", "cubin"]
+    done = run("valgrind", *flags, *program, cwd=tmp_path, NVJL_LIBRARY=real.path)
+    assert done.returncode == 0 and "HEAP SUMMARY" in done.stderr, done.stderr[-2000:]
+
+    # What stays is two dispatch tables, and the handle tables' entries, which are used again.
+    records = re.findall(r"([\d,]+) blocks are ([a-z ]+) in loss.*\n.*\n(.*)", done.stderr)
+    ours = [
+        (int(count.replace(",", "")), kind)
+        for count, kind, by in records
+        if str(RELEASE_PREFIX) in by
+    ]
+    assert ours and {kind for _, kind in ours} == {"still reachable"}
+    assert sum(count for count, _ in ours) <= 2 + 2 * 256
+
+
+@pytest.mark.parametrize("face", [Api, Dropin])
+@pytest.mark.parametrize(
+    ("ending", "copies"), [(b"\n\0", 0), ("// é".encode(), 1)], ids=["sound", "repaired"]
+)
+def test_200_mb_costs_at_most_one_copy(face, ending, copies):
+    """The fake keeps next to nothing, so all growth is nvjl's."""
+
+    class Fake:
+        path, major, release = fake("13.0"), 13, (13, 0)
+
+    def growth():
+        start = samples.text("store.ptx")
+        data = bytearray(b" ") * (200 * MB)
+        data[: len(start)], data[-len(ending) :] = start, ending
+        job = face(Fake)
+        assert job.create(SM_80) == 0
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        assert (
+            job.add_data(PTX, (c.c_char * len(data)).from_buffer(data), c.c_size_t(len(data)), None)
+            == 0
+        )
+        return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+
+    assert survive(growth) < 200 * copies + 8
+
+
+SHAPES = {
+    "kernels": lambda n: b"".join(b".visible .entry k%d() { ret; }\n" % i for i in range(n)),
+    "accents": lambda n: "// é\n".encode() * 6 * n,
+    "braces": lambda n: b"{" * 30 * n,
+    "open-comments": lambda n: b"/* " * 10 * n,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_work_grows_linearly(shape, tmp_path):
+    """Counts instructions, which do not depend on how busy the machine is."""
+
+    def instructions(count):
+        (tmp_path / "in").write_bytes(samples.text("store.ptx") + SHAPES[shape](count))
+        words = ["link", "--library", fake("13.0"), "-arch=sm_80", "in", "-o", "out"]
+        tool = [
+            "valgrind",
+            "--tool=cachegrind",
+            "--cache-sim=no",
+            "--cachegrind-out-file=/dev/null",
+        ]
+        done = run(*tool, RELEASE_PREFIX / "bin/nvjl", *words, cwd=tmp_path)
+        return max(
+            int(each.replace(",", "")) for each in re.findall(r"I +refs: +([\d,]+)", done.stderr)
+        )
+
+    small, large = instructions(10_000), instructions(100_000)
+    assert 2 * small < large < 12 * small
