@@ -19,6 +19,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-ffunction-sections',
     '-fdata-sections',
+    '-fno-plt',
     '-Wconversion',
     '-Wformat=2',
     '-Wmissing-prototypes',

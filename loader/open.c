@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "log.h"
+
 /* Every library that was opened, so that opening one again costs no memory. */
 static _Atomic(struct nj_library *) opened;
 
@@ -122,6 +124,7 @@ const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
 		return NULL;
 	}
 	memcpy(library->path, path, path_size);
+	library->logs_jobs = nj_log_level() == NJ_LOG_DEBUG;
 
 	library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library->handle) {

@@ -13,6 +13,7 @@ struct nj_library {
 	void *(*private_api)(int); /* or NULL */
 	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
 	unsigned release;
+	bool logs_jobs; /* NVJL_LOG was "debug" when it was opened */
 	atomic_int patch;
 	void *handle;
 	struct nj_library *next;

@@ -104,14 +104,15 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 		nj_log(identity->verdict == NJ_DUPLICATE ? NJ_LOG_DEBUG : NJ_LOG_INFO,
 		       "set aside %s: %s", path, identity->reason);
 
-	candidates = nj_grow(search->candidates, search->count, sizeof(found));
+	found.path = strdup(path);
+	candidates = found.path ? nj_grow(search->candidates, search->count, sizeof(found)) : NULL;
 	if (candidates) {
 		search->candidates = candidates;
-		found.path = strdup(path);
+		candidates[search->count++] = found;
+	} else {
+		free(found.path);
 	}
-	if (found.path)
-		search->candidates[search->count++] = found;
-	if (!found.path || identity->verdict == NJ_NO_MEMORY)
+	if (!candidates || identity->verdict == NJ_NO_MEMORY)
 		search->out_of_memory = true;
 }
 

@@ -85,7 +85,7 @@ struct nj_set_slot *nj_set_find(const struct nj_set *set, const void *key, size_
 
 void nj_set_free(struct nj_set *set)
 {
-	free(set->slots);
+	nj_free(set->slots);
 	nj_text_free(&set->keys);
 	*set = (struct nj_set){ 0 };
 }

@@ -125,9 +125,3 @@ bool nj_unescape(char *string)
 	*out = '\0';
 	return true;
 }
-
-void nj_text_free(struct nj_text *text)
-{
-	free(text->data);
-	*text = (struct nj_text){ 0 };
-}

@@ -30,7 +30,11 @@ void nj_text_escape(struct nj_text *text, const char *string);
 /* Undoes nj_text_escape() in place. False if @string is malformed. */
 bool nj_unescape(char *string);
 
-void nj_text_free(struct nj_text *text);
+static inline void nj_text_free(struct nj_text *text)
+{
+	nj_free(text->data);
+	*text = (struct nj_text){ 0 };
+}
 
 static inline const char *nj_text_string(const struct nj_text *text)
 {

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define NJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* For functions of failure paths, which the compiler then keeps apart from the usual one. */
+#define NJ_COLD __attribute__((cold))
 #define NJ_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 static inline bool nj_starts_with(const char *text, const char *prefix)
@@ -24,6 +26,13 @@ static inline bool nj_equal(const char *a, const char *b)
 static inline bool nj_is_digit(int c)
 {
 	return c >= '0' && c <= '9';
+}
+
+/* Most of a job's pointers stay NULL, and a call into libc would cost more than the test. */
+static inline void nj_free(void *memory)
+{
+	if (memory)
+		free(memory);
 }
 
 /* Whether @length bytes at @offset lie within @size bytes. It cannot overflow. */

@@ -21,12 +21,13 @@ static void add_code(struct facts *facts, const struct nj_code *code)
 {
 	struct nj_target_string target = nj_code_target(code);
 	unsigned needs = nj_code_release(&facts->input, code);
+	unsigned toolkit = nj_code_toolkit(&facts->input, code);
 	struct nj_span span;
 
 	if (!strings_has(&facts->targets, target.text))
 		strings_add(&facts->targets, "%s", target.text);
-	if (code->toolkit > facts->toolkit)
-		facts->toolkit = code->toolkit;
+	if (toolkit > facts->toolkit)
+		facts->toolkit = toolkit;
 
 	/* A fatbin's PTX does not name its toolkit, but nvcc always writes its own newest ISA. */
 	if (!facts->toolkit && facts->input.kind != NVJL_INPUT_PTX &&

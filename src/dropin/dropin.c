@@ -134,7 +134,7 @@ static int read_log(void *handle, enum nj_log log, size_t *size, char *buffer)
 	}
 	if (job->log_limits[log] && room >= job->log_limits[log])
 		room = job->log_limits[log] - 1;
-	if (room) {
+	if (room && buffer) {
 		memcpy(buffer, text->data, room - 1);
 		buffer[room - 1] = '\0';
 	}

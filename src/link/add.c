@@ -15,7 +15,7 @@ static int refuse_fatal(struct nj_addition *add)
 	bool as_host = add->type == NVJL_INPUT_LIBRARY ||
 		       (add->type == NVJL_INPUT_OBJECT && input->kind != NVJL_INPUT_CUBIN);
 	bool misnamed = !input->kind || nj_is_mismatch(add);
-	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+	const struct nj_code *code = add->code;
 
 	if (input->damage)
 		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s %s (%zu bytes were given).",
@@ -32,7 +32,8 @@ static int refuse_fatal(struct nj_addition *add)
 	     (input->ptx.non_ascii_line && (job->quirks & NJ_PTX_CRASHES_ON_NON_ASCII))))
 		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_PTX_COMPILE);
 
-	if (code && nj_code_release(input, code) > job->library->release) {
+	if (code && (job->quirks & (NJ_PTX_FRAGILE | NJ_CRASHES_ON_LATER_CUBIN)) &&
+	    nj_code_release(input, code) > job->library->release) {
 		if (code->kind == NVJL_INPUT_PTX && input->kind != NVJL_INPUT_PTX &&
 		    (job->quirks & NJ_PTX_FRAGILE))
 			return nj_explain_add(job, input, add->type, add->label,
@@ -53,8 +54,7 @@ static int refuse_wrong(struct nj_addition *add)
 
 	if (nj_is_mismatch(add))
 		return (int)nj_explain_type(job, input, add->type, add->label);
-	if (input->kind == NVJL_INPUT_LTOIR && job->options.lto && input->code_count &&
-	    !nj_input_pick(input, job->options.target, true))
+	if (input->kind == NVJL_INPUT_LTOIR && job->options.lto && input->code_count && !add->code)
 		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_ARCH_MISMATCH);
 	return 0;
 }
@@ -64,7 +64,7 @@ static bool find_loss(struct nj_addition *add, struct nj_text *loss)
 {
 	const struct nj_input *input = &add->input;
 	struct nj_job *job = add->job;
-	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+	const struct nj_code *code = add->code;
 
 	if (input->loss)
 		nj_text_printf(loss, "%s %s.", add->label, input->loss);
@@ -83,11 +83,14 @@ static bool find_loss(struct nj_addition *add, struct nj_text *loss)
 	return !loss->failed;
 }
 
-static void count_input(struct nj_job *job, const struct nj_input *input)
+static void count_input(const struct nj_addition *add)
 {
-	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+	const struct nj_code *code = add->code;
 
 	job->input_count++;
+	job->has_cubin_input |= input->kind == NVJL_INPUT_CUBIN;
 	if (input->kind == NVJL_INPUT_LTOIR || (code && code->kind == NVJL_INPUT_LTOIR))
 		job->has_lto_input = true;
 	else if (code)
@@ -116,7 +119,7 @@ static int admit(struct nj_addition *add)
 		if (result)
 			result = nj_explain_add(job, &add->input, add->type, add->label, result);
 		else
-			count_input(job, &add->input);
+			count_input(add);
 	}
 	nj_text_free(&loss);
 	return result;
@@ -146,7 +149,8 @@ static int add_bytes(struct nj_job *job, int type, const void *data, size_t size
 	add.type = type;
 	add.copy = copy;
 
-	nj_capture_input(job, type, data, size, add.label);
+	if (job->capture)
+		nj_capture_input(job, type, data, size, add.label);
 	result = check_call(job, add.label, NJ_FN_AddData);
 	if (result) {
 		/* explained */
@@ -159,9 +163,10 @@ static int add_bytes(struct nj_job *job, int type, const void *data, size_t size
 		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s is empty.", add.label);
 	} else {
 		nj_input_read(&add.input, data, size);
+		add.code = nj_input_pick(&add.input, job->options.target, job->options.lto);
 		result = admit(&add);
 	}
-	free(add.copy);
+	nj_free(add.copy);
 	return nj_job_step(job, result);
 }
 

@@ -230,22 +230,23 @@ static nvjl_result why_too_new(struct nj_job *job, const struct nj_input *input,
 	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
 	unsigned release = job->library->release;
 	unsigned needed = code ? nj_code_release(input, code) : 0;
+	unsigned toolkit = code ? nj_code_toolkit(input, code) : 0;
 
 	if (!code)
 		return 0;
 	if (needed <= release) {
 		/* The table cannot tell, but the library can. */
 		if (!library_says(job, "Unsupported .version") &&
-		    !(code->kind == NVJL_INPUT_LTOIR && !code->toolkit &&
+		    !(code->kind == NVJL_INPUT_LTOIR && !toolkit &&
 		      library_says(job, "may need newer version")))
 			return 0;
 		nj_say_with_linker(job, "%s was made by a later toolkit than this linker's; ",
 				   name);
 		nj_advise(job, (struct nj_span){ release + 1, NJ_ONWARD });
-	} else if (code->kind == NVJL_INPUT_PTX && code->toolkit > needed) {
+	} else if (code->kind == NVJL_INPUT_PTX && toolkit > needed) {
 		nj_explain_outdated(job, needed,
 				    "%s was made by CUDA %u.%u; its PTX ISA %u.%u needs", name,
-				    NJ_DOTTED(code->toolkit), NJ_DOTTED(code->version));
+				    NJ_DOTTED(toolkit), NJ_DOTTED(code->version));
 	} else if (code->kind == NVJL_INPUT_PTX &&
 		   needed == nj_format_release(code->format, code->version)) {
 		nj_explain_outdated(job, needed, "%s has PTX ISA %u.%u, which %s", name,
@@ -253,7 +254,7 @@ static nvjl_result why_too_new(struct nj_job *job, const struct nj_input *input,
 				    nj_release_known(needed) ? "came with" : "needs at least");
 	} else {
 		nj_explain_outdated(job, needed, "%s %s", name,
-				    code->toolkit == needed ? "was made by" : "needs at least");
+				    toolkit == needed ? "was made by" : "needs at least");
 	}
 	return NVJL_ERROR_OUTDATED_LIBRARY;
 }

@@ -7,7 +7,7 @@
 /* say.c: the building blocks. */
 
 void nj_end_line(struct nj_text *text);
-void nj_say(struct nj_job *job, enum nj_log log, const char *format, ...) NJ_PRINTF(3, 4);
+NJ_COLD void nj_say(struct nj_job *job, enum nj_log log, const char *format, ...) NJ_PRINTF(3, 4);
 #define nj_warn(job, ...) nj_say(job, NJ_INFO_LOG, __VA_ARGS__)
 
 /* Fails a call without asking the library. Returns @result in the terms of the job's face. */
@@ -16,13 +16,13 @@ void nj_say(struct nj_job *job, enum nj_log log, const char *format, ...) NJ_PRI
 #define nj_refuse_no_memory(job) nj_refuse(job, NVJL_ERROR_INTERNAL, "out of memory.")
 
 /* Says "<text>the linker is 12.4.127 (/its/path)." */
-void nj_say_with_linker(struct nj_job *job, const char *format, ...) NJ_PRINTF(2, 3);
+NJ_COLD void nj_say_with_linker(struct nj_job *job, const char *format, ...) NJ_PRINTF(2, 3);
 
 /* Says how to get a library from @span: one that is on the machine, else what to install. */
-void nj_advise(struct nj_job *job, struct nj_span span);
+NJ_COLD void nj_advise(struct nj_job *job, struct nj_span span);
 
 /* Says "<text> CUDA <needed>, but the linker is ...", and advises. */
-void nj_explain_outdated(struct nj_job *job, unsigned needed, const char *format, ...)
+NJ_COLD void nj_explain_outdated(struct nj_job *job, unsigned needed, const char *format, ...)
 	NJ_PRINTF(3, 4);
 
 /*
@@ -30,17 +30,18 @@ void nj_explain_outdated(struct nj_job *job, unsigned needed, const char *format
  * drop-in, and for the C API the one that this mistake has on every release.
  */
 
-int nj_explain_create(struct nj_job *job, const char *const *options, size_t count, int result);
-int nj_explain_add(struct nj_job *job, const struct nj_input *input, int type, const char *name,
-		   int result);
-int nj_explain_complete(struct nj_job *job, int result);
-int nj_explain_output(struct nj_job *job, enum nj_output output, int result);
+NJ_COLD int nj_explain_create(struct nj_job *job, const char *const *options, size_t count,
+			      int result);
+NJ_COLD int nj_explain_add(struct nj_job *job, const struct nj_input *input, int type,
+			   const char *name, int result);
+NJ_COLD int nj_explain_complete(struct nj_job *job, int result);
+NJ_COLD int nj_explain_output(struct nj_job *job, enum nj_output output, int result);
 
 /* Names the input and the linker, when no more is known. */
-int nj_explain_refusal(struct nj_job *job, const char *name, int result);
+NJ_COLD int nj_explain_refusal(struct nj_job *job, const char *name, int result);
 
 /* These need no result from the library. */
-int nj_explain_missing(struct nj_job *job, enum nj_function function);
-int nj_explain_arch_spelling(struct nj_job *job, const char *arch); /* @arch may be NULL */
-nvjl_result nj_explain_type(struct nj_job *job, const struct nj_input *input, int type,
-			    const char *name);
+NJ_COLD int nj_explain_missing(struct nj_job *job, enum nj_function function);
+NJ_COLD int nj_explain_arch_spelling(struct nj_job *job, const char *arch); /* @arch may be NULL */
+NJ_COLD nvjl_result nj_explain_type(struct nj_job *job, const struct nj_input *input, int type,
+				    const char *name);

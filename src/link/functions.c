@@ -3,7 +3,9 @@
  * The functions that a job's inputs define. From 12.6 the library reports success when one is
  * defined twice, and it says nothing when a kernel is lost.
  *
- * Each name's number holds two flags, and where the name of its input lies in job->input_names.
+ * job->definitions lists them as they come: a mark and a name for each input, and then for each of
+ * its functions. Only a second input, or the check of the output, needs them in job->functions.
+ * There, each name's number holds two flags and the offset of its input's name.
  */
 #include "explain.h"
 
@@ -11,50 +13,74 @@ enum {
 	IS_KERNEL = 1,
 	IN_OUTPUT = 2,
 	FLAG_BITS = 2,
+
+	MARK_INPUT = 'i',
+	MARK_FUNCTION = 'f',
+	MARK_KERNEL = 'k',
 };
 
-struct noting {
-	struct nj_job *job;
-	const char *name;
-	uint32_t name_offset;
-	struct nj_text *clash;
-	bool failed;
-};
+static void list(struct nj_text *definitions, char mark, const char *name, size_t length)
+{
+	char *entry = nj_text_reserve(definitions, length + 2);
+
+	if (!entry)
+		return;
+	entry[0] = mark;
+	memcpy(entry + 1, name, length);
+	entry[length + 1] = '\0';
+	definitions->length += length + 2;
+}
+
+static void list_function(void *definitions, const char *name, size_t length, bool kernel)
+{
+	list(definitions, kernel ? MARK_KERNEL : MARK_FUNCTION, name, length);
+}
 
 static const char *input_of(const struct nj_job *job, uint32_t number)
 {
-	return job->input_names.data + (number >> FLAG_BITS);
+	return job->definitions.data + (number >> FLAG_BITS);
 }
 
-static void note(void *context, const char *function, size_t length, bool kernel)
+/* Enters what is not yet in the set. @clash may be NULL. False if memory ran out. */
+static bool catch_up(struct nj_job *job, struct nj_text *clash)
 {
-	struct noting *noting = context;
-	uint32_t number = noting->name_offset << FLAG_BITS | (kernel ? IS_KERNEL : 0);
-	int added = nj_set_add(&noting->job->functions, function, length, &number);
+	uint32_t input = 0;
 
-	if (added < 0)
-		noting->failed = true;
-	/* Twice in one input is an error that the library reports well. */
-	if (added || noting->clash->length || number >> FLAG_BITS == noting->name_offset)
-		return;
-	nj_text_printf(noting->clash, "'%.*s' is defined in both %s and %s; remove one definition.",
-		       length < 4096 ? (int)length : 4096, function, input_of(noting->job, number),
-		       noting->name);
+	while (job->entered < job->definitions.length) {
+		const char *entry = job->definitions.data + job->entered;
+		size_t length = strlen(entry + 1);
+		uint32_t number = input | (*entry == MARK_KERNEL ? IS_KERNEL : 0);
+		int added = 1;
+
+		if (*entry == MARK_INPUT)
+			input = (uint32_t)(job->entered + 1) << FLAG_BITS;
+		else
+			added = nj_set_add(&job->functions, entry + 1, length, &number);
+		if (added < 0)
+			return false;
+		job->entered += length + 2;
+
+		/* Twice in one input is an error that the library reports well. */
+		if (!added && clash && !clash->length && (number ^ input) >> FLAG_BITS)
+			nj_text_printf(
+				clash,
+				"'%.4096s' is defined in both %s and %s; remove one definition.",
+				entry + 1, input_of(job, number), input_of(job, input));
+	}
+	return true;
 }
 
 bool nj_job_note_functions(struct nj_job *job, const struct nj_input *input, const char *name,
 			   struct nj_text *clash)
 {
-	struct noting noting = { job, name, (uint32_t)job->input_names.length, clash, false };
+	bool is_first = !job->definitions.length;
 
 	/* After a refusal, the same functions may rightly come again in a mended input. */
-	if (job->failure || job->input_names.length > UINT32_MAX >> FLAG_BITS)
+	if (job->failure || job->definitions.length >= UINT32_MAX >> FLAG_BITS)
 		return true;
-	nj_text_append(&job->input_names, name, strlen(name) + 1);
-	if (job->input_names.failed)
-		return false;
-	nj_input_functions(input, note, &noting);
-	return !noting.failed;
+	list(&job->definitions, MARK_INPUT, name, strlen(name));
+	nj_input_functions(input, list_function, &job->definitions);
+	return !job->definitions.failed && (is_first || catch_up(job, clash));
 }
 
 static void tick(void *functions, const char *function, size_t length, bool kernel)
@@ -72,8 +98,13 @@ int nj_job_check_kernels(struct nj_job *job)
 	struct nj_input output;
 	int result;
 
-	if (!job->functions.count || job->options.prunes || job->options.ptx ||
-	    !nj_library_has(job->library, NJ_FN_GetLinkedCubin))
+	/* A lone cubin has passed every check, and nothing compiles or displaces its code. */
+	if ((job->input_count == 1 && job->has_cubin_input) || job->options.prunes ||
+	    job->options.ptx || !nj_library_has(job->library, NJ_FN_GetLinkedCubin))
+		return 0;
+	if (!catch_up(job, NULL))
+		return nj_refuse_no_memory(job);
+	if (!job->functions.count)
 		return 0;
 	result = nj_job_keep_output(job, NJ_CUBIN);
 	if (result)

@@ -20,16 +20,23 @@ struct entry {
 
 static _Atomic(struct entry *) buckets[1 << BUCKET_BITS];
 
-void *nj_handle_new(void)
+static uint64_t mix(uint64_t value)
 {
-	static atomic_uintptr_t count;
+	return value * UINT64_C(0x9e3779b97f4a7c15);
+}
 
-	return (void *)(atomic_fetch_add_explicit(&count, 16, memory_order_relaxed) + 17);
+/* The low half comes from the job's address, so a thread's jobs meet one warm bucket. */
+void *nj_handle_new(const struct nj_job *job)
+{
+	static atomic_uint count;
+	uint64_t serial = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
+
+	return (void *)(serial << 32 | mix((uintptr_t)job) >> 32 | 3);
 }
 
 static _Atomic(struct entry *) *bucket_of(const void *handle)
 {
-	return &buckets[(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+	return &buckets[mix((uint32_t)(uintptr_t)handle) >> (64 - BUCKET_BITS)];
 }
 
 static bool exchange(struct entry *entry, uintptr_t from, uintptr_t to)

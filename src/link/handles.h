@@ -9,8 +9,8 @@
 
 struct nj_job;
 
-/* A value that is no address, and that no other job has had. */
-void *nj_handle_new(void);
+/* An odd value, and so no address, that none of the last 2^32 jobs has had. */
+void *nj_handle_new(const struct nj_job *job);
 
 /* False if memory ran out. */
 bool nj_handle_add(void *handle, struct nj_job *job);

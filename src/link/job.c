@@ -37,28 +37,24 @@ static int free_job(struct nj_job *job)
 {
 	int result = 0;
 
-	nj_capture_end(job);
+	if (job->capture)
+		nj_capture_end(job);
 	if (job->real)
 		result = job->library->call.Destroy(&job->real);
 
 	while (job->kept_count)
 		free(job->kept[--job->kept_count]);
-	free(job->kept);
+	nj_free(job->kept);
 	for (size_t i = 0; i < NJ_LOG_COUNT; i++) {
 		nj_text_free(&job->notes[i]);
 		nj_text_free(&job->logs[i]);
 	}
 	for (size_t i = 0; i < NJ_OUTPUT_COUNT; i++)
-		free(job->outputs[i].data);
+		nj_free(job->outputs[i].data);
 	nj_set_free(&job->functions);
-	nj_text_free(&job->input_names);
+	nj_text_free(&job->definitions);
 	free(job);
 	return result;
-}
-
-int nj_job_blocked(const struct nj_job *job)
-{
-	return !job->real || nj_job_strict(job) ? job->failure : 0;
 }
 
 int nj_job_step(struct nj_job *job, int result)
@@ -70,12 +66,9 @@ int nj_job_step(struct nj_job *job, int result)
 	return result;
 }
 
+/* @arch is no target. */
 static bool would_exit(const struct nj_job *job, const char *arch)
 {
-	struct nj_target target;
-
-	if (nj_target_parse(arch, strlen(arch), &target))
-		return false;
 	return (job->quirks & NJ_EXITS_ON_ARCH_WORD) ||
 	       (nj_job_strict(job) && nj_release_known(job->library->release)) ||
 	       ((job->quirks & NJ_EXITS_ON_ARCH_DIGIT) && strpbrk(arch, "0123456789"));
@@ -94,7 +87,7 @@ static int check_options(struct nj_job *job, const char *const *options, size_t 
 		if (!options[i])
 			return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "options[%zu] is NULL.", i);
 		nj_options_read(&job->options, options[i]);
-		arch = nj_option_arch(options[i]);
+		arch = job->options.target.number ? NULL : nj_option_arch(options[i]);
 		if (arch && would_exit(job, arch))
 			return nj_explain_arch_spelling(job, arch);
 	}
@@ -134,6 +127,19 @@ static int create_real(struct nj_job *job, const char *const *options, size_t co
 	return nj_explain_create(job, options, count, result);
 }
 
+/* Nearly every process uses one release, so remember the last answer. */
+static unsigned quirks_of(unsigned release)
+{
+	static _Atomic uint64_t last;
+	uint64_t pair = atomic_load_explicit(&last, memory_order_relaxed);
+
+	if (pair >> 32 != release) {
+		pair = (uint64_t)release << 32 | nj_quirks(release);
+		atomic_store_explicit(&last, pair, memory_order_relaxed);
+	}
+	return (unsigned)pair;
+}
+
 int nj_job_create(struct nj_job *job, const struct nj_library *library, const char *const *options,
 		  size_t count, void **handle)
 {
@@ -141,7 +147,7 @@ int nj_job_create(struct nj_job *job, const struct nj_library *library, const ch
 
 	if (library) {
 		job->library = library;
-		job->quirks = nj_quirks(library->release);
+		job->quirks = quirks_of(library->release);
 		result = check_options(job, options, count);
 		if (!result)
 			result = create_real(job, options, count);
@@ -149,7 +155,7 @@ int nj_job_create(struct nj_job *job, const struct nj_library *library, const ch
 	}
 
 	/* A drop-in hands out the library's own handle, because NJ_PRIVATE_API takes no other. */
-	job->handle = job->dropin && job->real ? job->real : nj_handle_new();
+	job->handle = job->dropin && job->real ? job->real : nj_handle_new(job);
 	if (!nj_handle_add(job->handle, job)) {
 		free_job(job);
 		*handle = NULL;
@@ -203,7 +209,8 @@ static int complete(struct nj_job *job)
 	if (result)
 		return nj_explain_complete(job, result);
 	job->linked = true;
-	nj_log(NJ_LOG_DEBUG, "linked a job of %u input(s)", job->input_count);
+	if (job->library->logs_jobs)
+		nj_log(NJ_LOG_DEBUG, "linked a job of %u input(s)", job->input_count);
 
 	if (nj_job_drops_inputs(job))
 		nj_warn(job,

@@ -39,8 +39,10 @@ struct nj_job {
 	unsigned input_count;
 	bool has_lto_input;
 	bool has_other_input;
-	struct nj_set functions; /* see functions.c */
-	struct nj_text input_names;
+	bool has_cubin_input;
+	struct nj_text definitions; /* see functions.c for these three */
+	size_t entered;
+	struct nj_set functions;
 	unsigned char **kept; /* copies that the library uses until it is destroyed */
 	size_t kept_count;
 
@@ -105,7 +107,10 @@ static inline bool nj_job_drops_inputs(const struct nj_job *job)
 int nj_face_result(unsigned dropin, nvjl_result result);
 
 /* Why the job cannot take another step, or 0. */
-int nj_job_blocked(const struct nj_job *job);
+static inline int nj_job_blocked(const struct nj_job *job)
+{
+	return !job->real || nj_job_strict(job) ? job->failure : 0;
+}
 
 /* Ends a step, and returns @result. */
 int nj_job_step(struct nj_job *job, int result);

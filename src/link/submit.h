@@ -9,7 +9,8 @@ struct nj_addition {
 	const char *name;  /* the caller's, or NULL */
 	const char *label; /* for messages */
 	int type;
-	unsigned char *copy; /* ours, with NJ_FILE_PADDING zero bytes after it; or NULL */
+	unsigned char *copy;	    /* ours, with NJ_FILE_PADDING zero bytes after it; or NULL */
+	const struct nj_code *code; /* the one that the library will take, or NULL */
 	struct nj_input input;
 };
 

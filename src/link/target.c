@@ -3,21 +3,19 @@
 
 #include <stdio.h>
 
+static inline size_t skip(const char *text, size_t size, const char *prefix)
+{
+	return size > strlen(prefix) && !memcmp(text, prefix, strlen(prefix)) ? strlen(prefix) : 0;
+}
+
 size_t nj_target_parse(const char *text, size_t size, struct nj_target *target)
 {
-	static const char prefixes[][9] = { "sm_", "compute_", "lto_" };
+	size_t at = skip(text, size, "sm_");
 	unsigned number = 0;
-	size_t at = 0;
 
-	*target = (struct nj_target){ 0 };
-	for (size_t i = 0; !at && i < NJ_COUNT(prefixes); i++) {
-		size_t length = strlen(prefixes[i]);
-
-		if (size > length && memcmp(text, prefixes[i], length) == 0) {
-			at = length;
-			target->is_virtual = i > 0;
-		}
-	}
+	*target = (struct nj_target){ .is_virtual = !at };
+	if (!at)
+		at = skip(text, size, "compute_") + skip(text, size, "lto_");
 	if (!at)
 		return 0;
 

@@ -47,9 +47,10 @@ def report(name, pairs, target, unit="ms", gain=False):
 
 
 def jobs(name, data, rounds, target, *, count=1, threads=1, lto="-", unit="ms", gain=False):
+    processes = rounds // 30 or 1  # each lays memory out anew, which shifts a ratio
     (WORK / "input").write_bytes(data)
-    words = [rounds, threads, count, WORK / "input", lto, REAL_13, DROPIN, API]
-    rows = measure("jobs", *words, NVJL_LIBRARY=REAL_13, timeout=3600)
+    words = ["jobs", rounds // processes, threads, count, WORK / "input", lto, REAL_13, DROPIN, API]
+    rows = [row for _ in range(processes) for row in measure(*words, NVJL_LIBRARY=REAL_13)]
     for index, face in ((1, "drop-in"), (2, "C API")):
         pairs = [(row[0] / count / threads, row[index] / count / threads) for row in rows]
         report(f"{name}, {face}", pairs, target, unit, gain)
@@ -113,10 +114,8 @@ def python():
         gain=True,
     )
 
-    plain = venv(WORK / "plain")
+    plain, env = (venv(WORK / name, "nvjitlink/13.0") for name in ("plain", "enabled"))
     must(NVJL, "enable", env.python)
-    for other in env.site.glob("_*.pth"):
-        other.unlink()
     added = median(wall(env.python, "-c", "") - wall(plain.python, "-c", "") for _ in range(301))
     print(f"nvjl enable adds {added * 1e3:.2f} ms to Python's start (at most 1.5).")
 

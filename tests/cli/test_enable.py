@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.environments import install, venv
+from support.environments import conda, install, venv
 from support.places import NVJL, REAL, RELEASE_PREFIX, must, run, variables
 
 STALE = {"LD_LIBRARY_PATH": REAL["12.0"].path.parent}
@@ -33,6 +33,7 @@ def test_enable_and_disable(env):
     assert "CUDA 12" in said and "12.4.127" in said and str(env.site / PTH) in said
     assert env.loads(**STALE) and env.loads(**STALE, LC_ALL="C", PYTHONUTF8=0)
     assert mapped(env.python) == {"nvjl/12/libnvJitLink.so.12"}
+    assert must(env.python, "-c", "import sys; print(sys.getdlopenflags())") == f"{os.RTLD_NOW}\n"
 
     assert "Removed" in must("sh", "-c", said.split("to undo:")[1])
     assert not mapped(env.python) and "was not enabled" in must(NVJL, "disable", env.python)
@@ -58,6 +59,13 @@ def test_silent_once_something_is_gone(env, tmp_path):
     assert not mapped(env.python)
     must(NVJL, "enable", env.python)
     assert mapped(env.python) == {"nvjl/13/libnvJitLink.so.13", "nvjl/13/alias/libnvJitLink.so"}
+
+
+def test_free_threaded_python(tmp_path):
+    python = conda(tmp_path / "env", "python-freethreading=3.14", "libnvjitlink=12.4").python
+    must(NVJL, "enable", python)
+    assert mapped(python) == {"nvjl/12/libnvJitLink.so.12"}
+    assert must(python, "-c", "import sys; print(sys._is_gil_enabled())") == "False\n"
 
 
 def test_dry_run(env):

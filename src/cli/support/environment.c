@@ -70,6 +70,19 @@ static bool sees_base_packages(const char *venv)
 	return sees;
 }
 
+/* conda calls its free-threaded Python "python3.14" too, though its packages lie in 3.14t. */
+static void set_version(struct site_filter *filter, const char *name)
+{
+	char *library = format("lib/%s/os.py", name);
+	char *threaded = format("lib/%st/site-packages", name);
+	bool is_threaded = !nj_path_has(filter->env->prefix, library) &&
+			   nj_path_has(filter->env->prefix, threaded);
+
+	nj_path_format(filter->version, "/%s%s/", name, is_threaded ? "t" : "");
+	free(library);
+	free(threaded);
+}
+
 static void find_sites(struct environment *env)
 {
 	const char *list = nj_getenv("PYTHONPATH");
@@ -79,7 +92,7 @@ static void find_sites(struct environment *env)
 
 	if (*env->python && realpath(env->python, real) &&
 	    nj_starts_with(nj_path_base(real), "python3."))
-		nj_path_format(filter.version, "/%s/", nj_path_base(real));
+		set_version(&filter, nj_path_base(real));
 
 	if (!nj_path_has(env->prefix, "pyvenv.cfg")) {
 		add_installation(&filter, env->prefix);

@@ -30,8 +30,11 @@ static void add_literal(struct nj_text *text, const char *path)
 }
 
 /*
- * Python runs a line that starts with "import", and prints a traceback if it raises. _ctypes loads
- * in a quarter of the time of ctypes. RTLD_GLOBAL also rescues clients when an old copy is loaded.
+ * Python runs a line that starts with "import", and prints a traceback if it raises.
+ *
+ * Importing even _ctypes costs a millisecond, so the importer of extension modules does the
+ * dlopen(). It then finds no module and raises, but the library stays loaded. RTLD_GLOBAL also
+ * rescues clients when an old copy is loaded.
  */
 char *pth_text(const struct strings *preload, const char *library)
 {
@@ -42,15 +45,19 @@ char *pth_text(const struct strings *preload, const char *library)
 		add_comment(&text, KEY_PRELOAD, preload->items[i]);
 	add_comment(&text, KEY_LIBRARY, library);
 
-	nj_text_puts(&text, "import os; exec(\"try:\\n os.stat(");
-	add_literal(&text, library);
-	nj_text_puts(&text, "); import _ctypes");
+	nj_text_puts(&text, "import os, sys, _imp; exec(\"for path in (");
 	for (size_t i = 0; i < preload->count; i++) {
-		nj_text_puts(&text, "; _ctypes.dlopen(");
 		add_literal(&text, preload->items[i]);
-		nj_text_puts(&text, ", os.RTLD_GLOBAL)");
+		nj_text_puts(&text, ",");
 	}
-	nj_text_puts(&text, "\\nexcept Exception: pass\")\n");
+	nj_text_puts(&text, "):\\n flags = sys.getdlopenflags()\\n try: os.stat(");
+	add_literal(&text, library);
+	nj_text_puts(
+		&text,
+		"); sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL); "
+		"_imp.create_dynamic(type(sys.implementation)(name='nvjl', origin=os.fsdecode(path)))"
+		"\\n except Exception: pass\\n sys.setdlopenflags(flags)\", "
+		"{'os': os, 'sys': sys, '_imp': _imp})\n");
 	return text_take(&text);
 }
 

@@ -37,62 +37,50 @@ bool nj_cubin_head(struct nj_code *code, const unsigned char *data, size_t size)
 }
 
 bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
-		   const char **damage)
+		   const char **damage, struct nj_symbols *symbols)
+{
+	struct nj_sections sections;
+
+	if (!nj_cubin_head(code, data, size))
+		return false;
+	*damage = nj_sections_open(&sections, data, size);
+	if (symbols)
+		*symbols = sections.symbols;
+	return true;
+}
+
+unsigned nj_cubin_toolkit(const unsigned char *data, size_t size)
 {
 	struct nj_sections sections;
 	Elf64_Shdr note;
 
-	if (!nj_cubin_head(code, data, size))
-		return false;
-
-	*damage = nj_sections_open(&sections, data, size);
-	if (!*damage && !code->toolkit && nj_section_find(&sections, ".note.nv.tkinfo", &note))
-		code->toolkit = nj_toolkit_in(data + note.sh_offset, note.sh_size);
-	return true;
-}
-
-static void list_functions(const struct nj_sections *sections, const Elf64_Shdr *table,
-			   nj_function_fn *fn, void *context)
-{
-	Elf64_Shdr strings = nj_section(sections, table->sh_link);
-	/* Names may overlap. This keeps a crafted table from costing quadratic time. */
-	size_t budget = 4 * sections->size;
-
-	if (strings.sh_type != SHT_STRTAB)
-		return;
-
-	for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Sym); i++) {
-		const char *name;
-		Elf64_Sym symbol;
-		size_t length;
-
-		memcpy(&symbol, sections->data + table->sh_offset + i * sizeof(symbol),
-		       sizeof(symbol));
-		if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) ||
-		    symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings.sh_size)
-			continue;
-
-		name = (const char *)sections->data + strings.sh_offset + symbol.st_name;
-		length = strnlen(name, strings.sh_size - symbol.st_name);
-		if (length > budget)
-			return;
-		budget -= length;
-		fn(context, name, length, symbol.st_other & SYMBOL_IS_KERNEL);
-	}
+	if (nj_sections_open(&sections, data, size) ||
+	    !nj_section_find(&sections, SHT_NOTE, ".note.nv.tkinfo", &note))
+		return 0;
+	return nj_toolkit_in(data + note.sh_offset, note.sh_size);
 }
 
 void nj_cubin_functions(const struct nj_input *input, nj_function_fn *fn, void *context)
 {
-	struct nj_sections sections;
+	const struct nj_symbols *symbols = &input->symbols;
+	/* Names may overlap. This keeps a crafted table from costing quadratic time. */
+	size_t budget = 4 * input->size;
 
-	if (nj_sections_open(&sections, input->data, input->size))
-		return;
-	for (size_t i = 0; i < sections.count; i++) {
-		Elf64_Shdr section = nj_section(&sections, i);
+	for (size_t i = 0; i < symbols->count; i++) {
+		const char *name;
+		Elf64_Sym symbol;
+		size_t length;
 
-		if (section.sh_type == SHT_SYMTAB) {
-			list_functions(&sections, &section, fn, context);
+		memcpy(&symbol, symbols->table + i * sizeof(symbol), sizeof(symbol));
+		if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) ||
+		    symbol.st_shndx == SHN_UNDEF || symbol.st_name >= symbols->names_size)
+			continue;
+
+		name = symbols->names + symbol.st_name;
+		length = strnlen(name, symbols->names_size - symbol.st_name);
+		if (length > budget)
 			return;
-		}
+		budget -= length;
+		fn(context, name, length, symbol.st_other & SYMBOL_IS_KERNEL);
 	}
 }

@@ -56,7 +56,7 @@ bool nj_code_unpack(const struct nj_code *code, unsigned char *cubin)
 	struct nj_code unpacked;
 
 	return nj_lz4_unpack(code->packed.data, code->packed.size, cubin, size) == size &&
-	       nj_cubin_read(&unpacked, cubin, size, &damage) && !damage;
+	       nj_cubin_read(&unpacked, cubin, size, &damage, NULL) && !damage;
 }
 
 /* The payload says more than the entry's header: its exact toolkit, and if it is relocatable. */
@@ -70,10 +70,12 @@ static bool read_payload(struct nj_input *input, struct nj_code *code, const str
 
 	if (!entry->packed_size) {
 		known = entry->kind == KIND_CUBIN
-				? nj_cubin_read(code, payload, entry->size, &damage)
+				? nj_cubin_read(code, payload, entry->size, &damage, NULL)
 				: nj_ltoir_read(code, payload, entry->size, &damage);
 		if (damage)
 			input->damage = "holds a truncated or damaged entry";
+		if (known && entry->kind == KIND_CUBIN && !code->toolkit)
+			code->toolkit = nj_cubin_toolkit(payload, entry->size);
 		return known;
 	}
 	if (!(entry->flags & FLAG_LZ4))

@@ -17,8 +17,11 @@ void nj_ptx_functions(const struct nj_input *input, nj_function_fn *fn, void *co
 #define NJ_HEAD_SIZE 64
 
 bool nj_cubin_head(struct nj_code *code, const unsigned char *data, size_t size);
+/* @symbols may be NULL. */
 bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
-		   const char **damage);
+		   const char **damage, struct nj_symbols *symbols);
+/* The toolkit in the note of a cubin whose header does not name one, or 0. */
+unsigned nj_cubin_toolkit(const unsigned char *data, size_t size);
 void nj_cubin_functions(const struct nj_input *input, nj_function_fn *fn, void *context);
 
 bool nj_ltoir_head(struct nj_code *code, const unsigned char *data, size_t size);
@@ -48,14 +51,23 @@ struct nj_sections {
 	const unsigned char *table;
 	size_t count;
 	Elf64_Shdr names;
+	struct nj_symbols symbols;
 };
 
 /* Returns NULL, or the damage. Afterwards each section that has content lies within the image. */
 const char *nj_sections_open(struct nj_sections *sections, const unsigned char *data, size_t size);
-Elf64_Shdr nj_section(const struct nj_sections *sections, size_t index);
 
-/* The first section with @name that has content. */
-bool nj_section_find(const struct nj_sections *sections, const char *name, Elf64_Shdr *section);
+static inline Elf64_Shdr nj_section(const struct nj_sections *sections, size_t index)
+{
+	Elf64_Shdr section;
+
+	memcpy(&section, sections->table + index * sizeof(section), sizeof(section));
+	return section;
+}
+
+/* The first section with @name, of a @type that has content. */
+bool nj_section_find(const struct nj_sections *sections, uint32_t type, const char *name,
+		     Elf64_Shdr *section);
 
 static inline bool nj_is_elf(const unsigned char *data, size_t size)
 {

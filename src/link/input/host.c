@@ -26,10 +26,10 @@ bool nj_object_read(struct nj_input *input, const unsigned char *data, size_t si
 	damage = nj_sections_open(&sections, data, size);
 	if (damage) {
 		input->damage = damage;
-	} else if (nj_section_find(&sections, "__nv_relfatbin", &section)) {
+	} else if (nj_section_find(&sections, SHT_PROGBITS, "__nv_relfatbin", &section)) {
 		input->relocatable = true;
 		read_fatbin_in(input, data, &section);
-	} else if (nj_section_find(&sections, ".nv_fatbin", &section)) {
+	} else if (nj_section_find(&sections, SHT_PROGBITS, ".nv_fatbin", &section)) {
 		read_fatbin_in(input, data, &section);
 		for (size_t i = before; i < input->code_count; i++)
 			input->codes[i].fixed = true;

@@ -80,7 +80,7 @@ static nvjl_input_type read_kind(struct nj_input *input)
 {
 	struct nj_code code;
 
-	if (nj_cubin_read(&code, input->data, input->size, &input->damage) ||
+	if (nj_cubin_read(&code, input->data, input->size, &input->damage, &input->symbols) ||
 	    nj_ltoir_read(&code, input->data, input->size, &input->damage)) {
 		if (code.target.number)
 			nj_input_add_code(input, &code);
@@ -142,25 +142,34 @@ bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target)
 	       (!nj_input_pick(input, target, false) && nj_input_pick(input, target, true));
 }
 
-static unsigned own_release(const struct nj_code *code)
+/* A bare cubin is the cheapest job, so the search of its notes waits until someone asks. */
+unsigned nj_code_toolkit(const struct nj_input *input, const struct nj_code *code)
 {
+	if (code->toolkit || input->kind != NVJL_INPUT_CUBIN)
+		return code->toolkit;
+	return nj_cubin_toolkit(input->data, input->size);
+}
+
+static unsigned own_release(const struct nj_input *input, const struct nj_code *code)
+{
+	unsigned toolkit = nj_code_toolkit(input, code);
 	unsigned release = nj_format_release(code->format, code->version);
 
 	if (nj_quirks(release) & code->barrier)
 		release = nj_quirk_mended(code->barrier);
 	/* PTX is bound by its ISA, whichever toolkit made it. */
-	return code->kind != NVJL_INPUT_PTX && code->toolkit > release ? code->toolkit : release;
+	return code->kind != NVJL_INPUT_PTX && toolkit > release ? toolkit : release;
 }
 
 /* A compressed entry does not name its toolkit, but those beside it come from the same one. */
 unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code)
 {
 	bool has_siblings = code->opaque && input->kind != NVJL_INPUT_LIBRARY;
-	unsigned release = own_release(code);
+	unsigned release = own_release(input, code);
 
 	for (size_t i = 0; has_siblings && i < input->code_count; i++) {
-		if (own_release(&input->codes[i]) > release)
-			release = own_release(&input->codes[i]);
+		if (own_release(input, &input->codes[i]) > release)
+			release = own_release(input, &input->codes[i]);
 	}
 	return release;
 }

@@ -17,7 +17,7 @@ struct nj_code {
 	struct nj_target target;
 	enum nj_format format;
 	unsigned version;      /* of that format */
-	unsigned toolkit;      /* the release that made it, or 0 if it does not say */
+	unsigned toolkit;      /* see nj_code_toolkit() */
 	bool fixed;	       /* known to be machine code that is not relocatable */
 	bool opaque;	       /* compressed, so that only the entry's header was read */
 	enum nj_quirk barrier; /* releases that have this quirk cannot read it; or 0 */
@@ -39,6 +39,14 @@ struct nj_ptx_findings {
 	size_t non_ascii_line; /* the first with such a byte in its code, or 0 */
 };
 
+/* An ELF image's symbol table. It is empty if there is none. */
+struct nj_symbols {
+	const unsigned char *table;
+	size_t count;
+	const char *names;
+	size_t names_size;
+};
+
 struct nj_input {
 	const unsigned char *data;
 	size_t size;
@@ -51,6 +59,7 @@ struct nj_input {
 
 	bool relocatable; /* its device code is known to be so, even where it is compressed */
 	struct nj_ptx_findings ptx;
+	struct nj_symbols symbols; /* of a bare cubin */
 	size_t code_count;
 	bool more_codes;		    /* there were too many different ones to list */
 	struct nj_code codes[NJ_MAX_CODES]; /* last, because it is not cleared */
@@ -70,6 +79,9 @@ const struct nj_code *nj_input_pick(const struct nj_input *input, struct nj_targ
 
 /* Whether there is LTO-IR for @target and nothing else for it, so that it takes -lto. */
 bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target);
+
+/* The release that made @code, which is one of @input's; or 0 if it does not say. */
+unsigned nj_code_toolkit(const struct nj_input *input, const struct nj_code *code);
 
 /* The oldest release that reads @code, which is one of @input's. */
 unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code);

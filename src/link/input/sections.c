@@ -3,14 +3,6 @@
 
 #define DAMAGED "has a damaged section table"
 
-Elf64_Shdr nj_section(const struct nj_sections *sections, size_t index)
-{
-	Elf64_Shdr section;
-
-	memcpy(&section, sections->table + index * sizeof(section), sizeof(section));
-	return section;
-}
-
 /* Some of CUDA's own section types have a size but no bytes, so list those known to have bytes. */
 static bool has_content(const Elf64_Shdr *section)
 {
@@ -22,18 +14,36 @@ static bool has_content(const Elf64_Shdr *section)
 	return cuda <= 2 || cuda == 8 || (cuda >= 0x64 && cuda <= 0x75);
 }
 
-static const char *check_each(const struct nj_sections *sections)
+static bool note_symbols(struct nj_sections *sections, const Elf64_Shdr *table)
+{
+	Elf64_Shdr names;
+
+	if (table->sh_link >= sections->count || table->sh_entsize != sizeof(Elf64_Sym))
+		return false;
+	names = nj_section(sections, table->sh_link);
+	if (names.sh_type == SHT_STRTAB &&
+	    nj_within(names.sh_offset, names.sh_size, sections->size))
+		sections->symbols = (struct nj_symbols){
+			sections->data + table->sh_offset,
+			table->sh_size / sizeof(Elf64_Sym),
+			(const char *)sections->data + names.sh_offset,
+			names.sh_size,
+		};
+	return true;
+}
+
+static const char *check_each(struct nj_sections *sections)
 {
 	for (size_t i = 0; i < sections->count; i++) {
 		Elf64_Shdr section = nj_section(sections, i);
 
-		if (has_content(&section) &&
-		    !nj_within(section.sh_offset, section.sh_size, sections->size))
+		/* The first test nearly always settles it, and is easier to predict. */
+		if (!nj_within(section.sh_offset, section.sh_size, sections->size) &&
+		    has_content(&section))
 			return NJ_TRUNCATED;
-		if (i && section.sh_name >= sections->names.sh_size)
+		if (section.sh_name >= sections->names.sh_size && i)
 			return DAMAGED;
-		if (section.sh_type == SHT_SYMTAB &&
-		    (section.sh_link >= sections->count || section.sh_entsize != sizeof(Elf64_Sym)))
+		if (section.sh_type == SHT_SYMTAB && !note_symbols(sections, &section))
 			return DAMAGED;
 	}
 	return NULL;
@@ -71,15 +81,17 @@ const char *nj_sections_open(struct nj_sections *sections, const unsigned char *
 	return sections->names.sh_type == SHT_STRTAB ? check_each(sections) : DAMAGED;
 }
 
-bool nj_section_find(const struct nj_sections *sections, const char *name, Elf64_Shdr *section)
+bool nj_section_find(const struct nj_sections *sections, uint32_t type, const char *name,
+		     Elf64_Shdr *section)
 {
 	const unsigned char *names = sections->data + sections->names.sh_offset;
 	size_t size = strlen(name) + 1;
 
 	for (size_t i = 1; i < sections->count; i++) {
 		*section = nj_section(sections, i);
-		if (nj_within(section->sh_name, size, sections->names.sh_size) &&
-		    memcmp(names + section->sh_name, name, size) == 0 && has_content(section))
+		if (section->sh_type == type &&
+		    nj_within(section->sh_name, size, sections->names.sh_size) &&
+		    memcmp(names + section->sh_name, name, size) == 0)
 			return true;
 	}
 	return false;
