@@ -341,6 +341,8 @@ static const char *link_hint(struct nj_job *job, int result)
 		return "an LTO-IR input is truncated or damaged: make it again";
 	if (result == NVJL_ERROR_INTERNAL && (job->quirks & NJ_UNDEFINED_ON_STDERR))
 		return "a symbol is probably undefined, and this release names it only on stderr: look there, or use 'nvjl link'";
+	if (result == NVJL_ERROR_NVVM_COMPILE)
+		return "mend what the lines above name, or else an LTO-IR input is truncated or damaged";
 	return "mend what the lines above (or stderr) name";
 }
 

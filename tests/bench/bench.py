@@ -116,7 +116,8 @@ def python():
 
     plain, env = (venv(WORK / name, "nvjitlink/13.0") for name in ("plain", "enabled"))
     must(NVJL, "enable", env.python)
-    added = median(wall(env.python, "-c", "") - wall(plain.python, "-c", "") for _ in range(301))
+    turns = [[wall(each.python, "-c", "") for each in (env, plain, plain, env)] for _ in range(400)]
+    added = median(a - b - c + d for a, b, c, d in turns) / 2
     print(f"nvjl enable adds {added * 1e3:.2f} ms to Python's start (at most 1.5).")
 
 

@@ -64,6 +64,9 @@ def test_old_library_on_the_library_path(suffix, tmp_path):
     assert UNDEFINED in run(*env.load_cusparse, **stale).stderr
     assert must(NVJL, "run", "--", *env.load_cusparse, **stale) == ""
     words = [OLD.version, OLD.path, REAL[suffix].version, env.library, "LD_LIBRARY_PATH"]
+    text = run(NVJL, "doctor", env.python, **stale).stdout
+    assert all(str(word) in text for word in [*words, "problem: ", "    fix: "])
+    assert len(text.splitlines()) <= 24
     cure(env.prefix, env.load_cusparse, *words, **stale)
     assert doctor(env.python, **stale)["clients"][0]["rule"] == "nvjl enable"
 

@@ -1,12 +1,15 @@
 """Each mistake, on each library and each face: no death, the right code, and the cause in words."""
 
+import ctypes
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from support import samples
+from support.child import survive
 from support.faces import *
-from support.places import REAL, REALS
+from support.places import BUILD, REAL, REALS
 from support.samples import nvrtc, text
 
 PROSE = b"This is a line of prose, which no compiler has made, and nothing can link.\n"
@@ -54,6 +57,14 @@ def misnamed(make, type_, words, **keywords):
     return Mistake(lambda: Input(make(), type_), 12, words, typed=True, **keywords)
 
 
+def patched(data, where, value):
+    return data[: where(data)] + value.to_bytes(4, "little") + data[where(data) + 4 :]
+
+
+def size_of_a_section(cubin):
+    return struct.unpack_from("<Q", cubin, 40)[0] + 64 * 2 + 32
+
+
 def fixed_object():
     return samples.nvcc("-c", "-arch=sm_80")
 
@@ -67,6 +78,7 @@ MISTAKES = {
     "prose": Mistake(lambda: Input(PROSE), 8, "the-input is not PTX"),
     "syntax": Mistake(lambda: Input(HEADER + b"oops;\n", PTX), 4, "the-input was refused"),
     "no-target": Mistake(lambda: Input(b".version 8.0\n", PTX), 4, "must start with"),
+    "cut-in-target": Mistake(lambda: Input(HEADER[:23], PTX), 4, "must start with"),
     "accent-in-code": Mistake(
         lambda: Input(HEADER + ".global .u32 é;\n".encode(), PTX), 4, "line 4"
     ),
@@ -112,6 +124,22 @@ MISTAKES = {
     "half-cubin": cut(lambda: half(nvrtc("CUBIN"), CUBIN)),
     "cubin-less-8": cut(lambda: Input(nvrtc("CUBIN")[:-8], CUBIN)),
     "cubin-of-16": cut(lambda: Input(nvrtc("CUBIN")[:16], CUBIN)),
+    "overlong-section": cut(
+        lambda: Input(patched(nvrtc("CUBIN"), size_of_a_section, 1 << 20), CUBIN)
+    ),
+    "overlong-entry": Mistake(
+        lambda: Input(patched(samples.fatbin(), lambda _: 24, 1 << 20), FATBIN),
+        3,
+        "damaged list",
+        refused=True,
+    ),
+    "cut-packing": Mistake(
+        lambda: Input(patched(samples.fatbin(), lambda _: 32, 200), FATBIN),
+        3,
+        "damaged entry",
+        last="12.0",
+        refused=True,
+    ),
     "half-fatbin": cut(lambda: half(samples.fatbin(), FATBIN)),
     "half-object": cut(lambda: half(samples.host_object(), OBJECT)),
     "half-archive": cut(lambda: half(samples.archive(samples.host_object()), LIBRARY)),
@@ -319,3 +347,27 @@ def test_advice_names_a_library_that_is_present():
     assert f"12.9 is on this machine; to use it: export NVJL_LIBRARY={new.path}" in errors
     errors = link(Dropin, old, *job, NVJL_PATH=old.path).errors
     assert "pip install 'nvidia-nvjitlink-cu12>=12.9'" in errors
+
+
+def test_command_survives_ltoir_that_is_cut_anywhere(real):
+    """Nothing gives the bitcode's length, and some cuts crash 12.x: see docs/limits.md."""
+    whole = nvrtc("LTOIR")
+    for size in range(6400, 6600, 50):
+        ours = command(real, SM_80, [Input(whole[:size])])
+        assert ours.code == 1 and "damaged" in ours.errors
+
+
+def test_stub_of_the_driver_is_named():
+    def create():
+        ctypes.CDLL(BUILD / "main/tests/fake/libcuda.so")
+        return Api(REAL["12.4"]).link(SM_80, [store()])
+
+    outcome = survive(create)
+    assert outcome.code == 6 and "'stubs' directory" in outcome.errors
+
+
+def test_library_knows_better_than_the_table():
+    """The header of this compressed entry claims an older ISA than its text has."""
+    data = patched(samples.fatbin("compute", toolkit="13.0"), lambda _: 40, 8 << 16)
+    outcome = link(Api, REAL["12.9"], SM_80, [Input(data)])
+    assert outcome.code == 14 and "made by a later toolkit" in outcome.errors

@@ -72,6 +72,20 @@ def test_shared_templates_are_no_duplicates(real):
         assert (outcome.code, outcome.info) == (0, "")
 
 
+@pytest.mark.parametrize("flags", [(), ("-G",)], ids=["plain", "debug"])
+def test_sections_that_have_a_size_but_no_bytes(real, flags):
+    source = """__device__ char wide[1 << 24]; __constant__ int table[4] = {1, 2, 3, 4};
+    __managed__ int shared_with_host;
+    __global__ void big(int *v) { __shared__ int near[10000]; volatile int own[20000];
+        own[*v] = near[*v] = wide[*v] + table[*v]; __syncthreads();
+        *v = near[v[1]] + own[v[2]]; }"""
+    cubin = samples.nvcc(
+        "-rdc=true", "-cubin", "-arch=sm_80", *flags, source=source, **newest_nvcc(real)
+    )
+    expected = link(Direct, real, SM_80, [Input(cubin, CUBIN)])
+    assert expected.code == 0 and link(Api, real, SM_80, [Input(cubin)]) == expected
+
+
 def test_ptx_output(real):
     options, inputs = [*LTO, "-ptx"], [Input(samples.nvrtc("LTOIR"), LTOIR)]
     expected = link(Direct, real, options, inputs, "Ptx").output

@@ -44,7 +44,7 @@ def attempt(function, **added):
         result.seek(0)
         output.seek(0)
         printed = output.read().decode(errors="replace")
-        if status:
+        if status or not os.fstat(result.fileno()).st_size:
             return Fate(True, status, printed)
         value, error = pickle.load(result)
     assert not error, f"{error}\nIt printed: {printed}"

@@ -51,7 +51,9 @@ class Fenced:
 
 
 def strings(options):
-    return (c.c_char_p * len(options))(*(each and each.encode() for each in options))
+    return (c.c_char_p * len(options))(
+        *(None if each is None else each.encode() for each in options)
+    )
 
 
 class Job:

@@ -166,8 +166,10 @@ bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds
 	} else {
 		char *fate = child_fate(child);
 
-		nj_text_printf(&messages,
-			       "nvjl: the linker %s; 'nvjl link --each' tries the others.\n", fate);
+		nj_text_printf(
+			&messages,
+			"nvjl: the linker %s; an input may be damaged, as LTO-IR that was cut short. 'nvjl link --each' tries the other libraries.\n",
+			fate);
 		free(fate);
 	}
 

@@ -151,8 +151,9 @@ static void read_header(struct nj_input *input, struct lexer *lexer)
 
 	if (next_code(lexer) != WORD || !token_is(lexer, ".target") || next_code(lexer) != WORD)
 		return;
-	input->ptx.sound_start = true;
-	if (nj_target_parse((const char *)lexer->start, token_size(lexer), &code.target))
+	input->ptx.sound_start =
+		nj_target_parse((const char *)lexer->start, token_size(lexer), &code.target);
+	if (input->ptx.sound_start)
 		nj_input_add_code(input, &code);
 }
 
