@@ -121,8 +121,8 @@ const char *nvjl_result_description(nvjl_result result);
  * @options: nvJitLink's options, one in each string. "-arch=sm_NN" is required.
  * @count: the number of options
  *
- * Return: NVJL_ERROR_OUTDATED_LIBRARY if there is no usable library, or it is too old for an
- *option. Since: 0.1
+ * Return: NVJL_ERROR_OUTDATED_LIBRARY if there is no library, or it is too old for an option.
+ * Since: 0.1
  */
 nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
 			     const char *const *options, size_t count);

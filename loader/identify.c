@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "elf_file.h"
 #include "functions.h"
@@ -155,9 +156,8 @@ static void read_patch_from_name(struct nj_identity *identity, const char *path)
 	char real[PATH_MAX];
 	const char *name;
 
-	if (!realpath(path, real))
-		return;
-	name = nj_path_base(real);
+	/* realpath() asks about each directory on the way, so use it only for a link. */
+	name = nj_path_base(readlink(path, real, 1) > 0 && realpath(path, real) ? real : path);
 	if (nj_soname_major(name) &&
 	    nj_version_parse(name + sizeof(NJ_LIBRARY_NAME), '.', &named, NULL) == 3 &&
 	    named.release == identity->version.release)

@@ -1,6 +1,17 @@
 # The tests in C, which need no real library. pytest runs the rest: see ./dev test.
 cmocka = dependency('cmocka', required: get_option('tests'), allow_fallback: get_option('tests').enabled())
 
+# meson test --setup=valgrind
+valgrind = find_program('valgrind', required: false)
+if valgrind.found()
+  add_test_setup(
+    'valgrind',
+    exe_wrapper: [valgrind, '--quiet', '--error-exitcode=1', '--leak-check=full'],
+    env: {'SANITIZED': '1'},
+    timeout_multiplier: 10,
+  )
+endif
+
 if cmocka.found()
   subdir('unit')
   subdir('fake')

@@ -46,10 +46,6 @@ static bool choose(struct front *front, char *program)
 	bool has_env = true;
 	bool chosen;
 
-	/* The program may bring a library that we cannot see, unless the search is replaced. */
-	if (front->major && !nj_getenv("NVJL_PATH") && !nj_getenv("NVJL_LIBRARY"))
-		return true;
-
 	program_behind_shim(program);
 	program_interpreter(program);
 	if (is_python(program))

@@ -34,7 +34,7 @@ enum nj_quirk {
 	NJ_KEEPS_FATBIN = 1 << 9,
 	/* An archive fails or aborts, though its members link. */
 	NJ_NO_ARCHIVES = 1 << 10,
-	/* A cubin from a later major, for sm_100 or above, crashes Complete. */
+	/* A cubin from a later major, for NJ_FIRST_NEW_TARGET or above, crashes Complete. */
 	NJ_CRASHES_ON_LATER_CUBIN = 1 << 11,
 
 	/* PTX needs a NUL, and is read past its size to find one. */
@@ -58,8 +58,7 @@ enum nj_quirk {
 	NJ_NO_ZSTD = 1 << 21,
 	/* The attributes that CUDA 13 gives a cubin for sm_100 or above are not understood. */
 	NJ_OLD_ATTRIBUTES = 1 << 22,
-	/* A fatbin's compressed cubin is freed before Complete reads it: the output holds garbage.
-	 */
+	/* A fatbin's compressed cubin is freed before Complete reads it, giving garbage. */
 	NJ_FREES_UNPACKED_CUBIN = 1 << 23,
 	/* A Create that fails on a target above NJ_HIGHEST_SAFE_TARGET makes later jobs abort. */
 	NJ_SPOILED_BY_HIGH_TARGET = 1 << 24,
@@ -67,6 +66,7 @@ enum nj_quirk {
 	NJ_LTO_DROPS_OTHERS = 1 << 25,
 };
 
+#define NJ_FIRST_NEW_TARGET 100
 #define NJ_HIGHEST_SAFE_TARGET 121
 
 /* The version numbers that stand in an input, each in NJ_RELEASE() form. */

@@ -21,6 +21,7 @@ DROPIN = dropin(13, RELEASE_PREFIX)
 API = RELEASE_PREFIX / "lib/libnvjl.so.1"
 NVJL = RELEASE_PREFIX / "bin/nvjl"
 WORK = Path(tempfile.mkdtemp(prefix="nvjl-bench-"))
+IDLE = WORK / "idle.so"  # the fake library, which does next to nothing
 
 
 def measure(*words, **added):
@@ -54,6 +55,15 @@ def jobs(name, data, rounds, target, *, count=1, threads=1, lto="-", unit="ms", 
     for index, face in ((1, "drop-in"), (2, "C API")):
         pairs = [(row[0] / count / threads, row[index] / count / threads) for row in rows]
         report(f"{name}, {face}", pairs, target, unit, gain)
+    return median(row[0] for row in rows)
+
+
+def long_job(name, data, rounds, lto="-"):
+    """Long runs vary by more than the target allows, so nvjl's own work is also timed alone."""
+    direct = jobs(name, data, rounds, 1.01, lto=lto)
+    rows = measure("jobs", 31, 1, 1, WORK / "input", lto, IDLE, DROPIN, API, NVJL_LIBRARY=IDLE)
+    own = max(median(row[index] - row[0] for row in rows) for index in (1, 2))
+    print(f"  nvjl's own work takes {own * 1e3:.3f} ms, or {own / direct:.3%} of that job.")
 
 
 def load():
@@ -93,14 +103,14 @@ def cheap():
 def heavy():
     source = (ROOT / "tests/bench/sort.cu").read_text()
     sort = samples.nvcc("-dc", samples.gencode(80, "lto"), toolkit="13.0", source=source)
-    jobs("A CUB sort with LTO", sort, 30, 1.01, lto="lto")
+    long_job("A CUB sort with LTO", sort, 30, lto="lto")
 
     body = "".join(
         f"    mad.lo.s32 %r{i % 8}, %r{(i + 3) % 8}, %r{(i + 5) % 8}, {i};\n" for i in range(500)
     )
     kernel = ".visible .entry k{}() {{\n    .reg .b32 %r<8>;\n{}    ret;\n}}\n"
     ptx = "".join(kernel.format(i, body) for i in range(20_000_000 // len(body)))
-    jobs("20 MB of PTX", samples.text("store.ptx") + ptx.encode() + b"\0", 12, 1.01)
+    long_job("20 MB of PTX", samples.text("store.ptx") + ptx.encode() + b"\0", 24)
 
 
 def python():
@@ -123,7 +133,7 @@ def python():
 
 def search():
     def seconds(entries):
-        faces = [os.pathsep.join([*map(str, each), str(REAL_13)]) for each in (entries, [])]
+        faces = [os.pathsep.join([*map(str, each), str(IDLE)]) for each in (entries, [])]
         cubin = WORK / "input"
         cubin.write_bytes(samples.nvrtc("CUBIN", "13.0"))
         rounds = [
@@ -163,6 +173,8 @@ def main(names):
     sources = [ROOT / "tests/bench/measure.c", ROOT / "loader/file.c"]
     flags = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}/loader", "-pthread", "-ldl"]
     must("cc", *sources, *flags, "-o", WORK / "measure")
+    version = ["-DFAKE_MAJOR=13", "-DFAKE_MINOR=0"]
+    must("cc", ROOT / "tests/fake/fake.c", *flags, *version, "-shared", "-fPIC", "-o", IDLE)
     print(
         f"{'nvJitLink ' + REAL['13.0'].version:44}{'direct':>13}{'nvjl':>13}{'ratio':>11}   target"
     )

@@ -59,9 +59,11 @@ def test_pip_target(on_path, tmp_path):
     install(tmp_path, "cusparse/12.4", "nvjitlink/12.4")
     if on_path:
         assert_same_library(BASE_PYTHON, tmp_path / CUSPARSE, PYTHONPATH=tmp_path)
-    else:  # nothing but the program's own code names the folder, so the major must be given
+    else:  # nothing but the program's own code names the folder, so the user must
         command = [BASE_PYTHON, "-c", loader_of(tmp_path / CUSPARSE)[1] + MAPPED]
-        assert must(NVJL, "run", "--cuda=12", *command) == must(*command)
+        assert "export NVJL_LIBRARY=" in run(NVJL, "run", "--cuda=12", *command).stderr
+        library = must(*command)
+        assert must(NVJL, "run", *command, NVJL_LIBRARY=library.strip()) == library
 
 
 def test_pip_user(tmp_path):

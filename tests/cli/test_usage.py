@@ -36,8 +36,21 @@ def test_each_option_is_documented_and_completed(command):
 
 def test_documents_are_well_formed():
     assert run("groff", "-man", "-ww", "-z", MAN).stderr == ""
-    must("zsh", "-n", ZSH)
     assert complete("run", "--cuda", "") == ["12", "13"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [("doc", "doctor"), ("link --ea", "link --each"), ("enable --dr", "enable --dry-run")],
+)
+def test_zsh_completes(typed, completed):
+    script = """
+    zmodload zsh/zpty; zpty shell zsh -f
+    zpty -w shell "fpath=($1 \\$fpath); autoload compinit; compinit -uD; nvjl() { echo GOT:\\$*: }"
+    zpty -w shell "nvjl $2"$'\\t'
+    zpty -w shell exit
+    zpty -r shell"""
+    assert f"GOT:{completed}:" in must("zsh", "-fc", script, "zsh", ZSH.parent, typed, timeout=60)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A driver that reports FAKE_DRIVER_VERSION (12080 is CUDA 12.8), and otherwise acts as the stub.
- */
+/* A driver that reports FAKE_DRIVER_VERSION (12080 is CUDA 12.8), and else acts as the stub. */
 #include <stdlib.h>
 
 #define STUB_LIBRARY 34

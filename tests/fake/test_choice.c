@@ -31,10 +31,12 @@ static void newest_of_each_major(void)
 
 static void patch_level_in_the_name(void)
 {
-	place("12.8", SO_12 ".8.100");
+	place("12.8", "elsewhere/" SO_12 ".8.100");
+	assert_int_equal(symlink("elsewhere/" SO_12 ".8.100", NJ_LIBRARY_NAME), 0);
+	place("12.8", SO_12 ".8.7");
 	place("12.8", SO_12 ".8.93");
 	place("12.8", SO_12 ".8.61");
-	assert_chooses(12, SO_12 ".8.100");
+	assert_chooses(12, NJ_LIBRARY_NAME);
 }
 
 static void earlier_place_breaks_a_tie(void)

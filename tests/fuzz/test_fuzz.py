@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import samples
-from support.places import BUILD, INPUTS, NVJL, REAL, fake, must, run
+from support.places import BUILD, INPUTS, NVJL, REAL, ROOT, fake, must, run
 
 
 def ld_cache(work):
@@ -53,9 +53,7 @@ def test_fuzz(target, tmp_path):
     length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=20000"]
     flags = ["-timeout=10", "-close_fd_mask=2", f"-artifact_prefix={BUILD}/fuzz-{target}-"]
     program = BUILD / f"asan/tests/fuzz/fuzz_{target}"
-    fixed_layout = ["setarch", "-R"]  # older sanitizers fail with a large random address space
-    done = run(
-        *fixed_layout, program, *length, *flags, "corpus", cwd=tmp_path, timeout=seconds + 600
-    )
+    wrapper = ROOT / "tools/sanitized.sh"
+    done = run(wrapper, program, *length, *flags, "corpus", cwd=tmp_path, timeout=seconds + 600)
     assert done.returncode == 0, done.stderr[-6000:]
     print(target, done.stderr.splitlines()[-1])

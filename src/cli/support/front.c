@@ -100,6 +100,10 @@ static bool choose_library(struct front *front, const struct client *client, con
 		front->version = best->identity.version;
 	} else if (explain) {
 		nj_report_search(&search, &report);
+		if (search.reached != NJ_TIER_NAMED)
+			nj_text_puts(
+				&report,
+				"nvjl: or name one that the program brings: export NVJL_LIBRARY=FILE\n");
 		print_text(stderr, nj_text_string(&report));
 	}
 	nj_text_free(&report);
@@ -110,8 +114,7 @@ static bool choose_library(struct front *front, const struct client *client, con
 static bool choose(struct front *front, const struct clients *clients, const char *program,
 		   const char *command)
 {
-	bool given = front->major != 0;
-	unsigned majors = given ? 1U << front->major : weigh(clients, program);
+	unsigned majors = front->major ? 1U << front->major : weigh(clients, program);
 
 	if (majors & (majors - 1)) {
 		fail("both CUDA %u and CUDA %u are in use here; choose one with 'nvjl %s --cuda %u' or 'nvjl %s --cuda %u'.",
@@ -126,12 +129,7 @@ static bool choose(struct front *front, const struct clients *clients, const cha
 		    choose_library(front, &clients->items[i], program, false))
 			return true;
 	}
-	if (choose_library(front, NULL, program, true))
-		return true;
-	if (!given && nj_equal(command, "run"))
-		fail("if the program brings its own library, name its major: 'nvjl run --cuda %u'.",
-		     front->major ? front->major : NJ_FIRST_MAJOR);
-	return false;
+	return choose_library(front, NULL, program, true);
 }
 
 bool front_choose(struct front *front, const char *program, const struct environment *env,

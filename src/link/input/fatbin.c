@@ -39,8 +39,7 @@ enum {
 	FLAG_FAMILY = 0x200000,
 };
 
-/* How the attributes of a cubin start from CUDA 13, and the option with which nvcc -rdc marks PTX.
- */
+/* How a cubin's attributes start from CUDA 13, and the option with which nvcc -rdc marks PTX. */
 #define NEW_ATTRIBUTES "\0\2\11"
 #define RELOCATABLE "--compile-only"
 

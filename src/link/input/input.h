@@ -111,6 +111,5 @@ bool nj_archive_members(const struct nj_input *input, nj_member_fn *fn, void *co
 /* Whether a library with @quirks needs PTX repaired. */
 bool nj_ptx_needs_repair(const struct nj_input *input, unsigned quirks);
 
-/* Repairs @text, a copy of the PTX with two spare bytes after it. Returns its size, with the NUL.
- */
+/* Repairs @text, a copy of the PTX with two spare bytes. Returns its size, with the NUL. */
 size_t nj_ptx_repair(const struct nj_input *input, unsigned quirks, unsigned char *text);

@@ -210,8 +210,7 @@ static void skip_block(struct lexer *lexer)
 	}
 }
 
-/* A definition reads ".visible .func (result) name (parameters) { ... }"; a prototype ends in ';'.
- */
+/* A definition is ".visible .func (result) name (parameters) { ... }"; a prototype ends in ';'. */
 void nj_ptx_functions(const struct nj_input *input, nj_function_fn *fn, void *context)
 {
 	struct lexer lexer = lexer_for(&input->ptx, input->data);
