@@ -118,3 +118,12 @@ def test_damaged_capture(old, new, words, tmp_path):
     (folder / "job.txt").write_text((folder / "job.txt").read_text().replace(old, new))
     done = replay(folder)
     assert done.returncode == 1 and words in done.stderr
+
+
+def test_commands_own_trial_links_are_not_captured(tmp_path):
+    """It links each of these compressed inputs alone too, and the caller then fails."""
+    for name, source in (("caller", samples.CALLER), ("callee", samples.CALLEE)):
+        (tmp_path / name).write_bytes(samples.fatbin(toolkit="13.0", source=source))
+    words = ["--library", REAL["13.0"].path, "-arch=sm_80", "caller", "callee", "-o", "out"]
+    assert run(NVJL, "link", *words, cwd=tmp_path, NVJL_CAPTURE=tmp_path / "jobs").returncode == 0
+    assert not list(tmp_path.glob("jobs/*"))

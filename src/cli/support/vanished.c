@@ -31,9 +31,13 @@ static void test_in_child(const void *context, int fd)
 	char *arch = format("-arch=%s", nj_target_format(task_options(doubt->task).target).text);
 	struct nj_text unread = { 0 };
 	const struct nj_library *library = task_library(doubt->task, &unread);
-	const struct nj_file *with = library ? link_alone(library, arch, doubt->input) : NULL;
-	const struct nj_file *without = with ? link_alone(library, arch, NULL) : NULL;
+	const struct nj_file *with;
+	const struct nj_file *without;
 
+	/* These links are not the user's jobs. */
+	unsetenv("NVJL_CAPTURE");
+	with = library ? link_alone(library, arch, doubt->input) : NULL;
+	without = with ? link_alone(library, arch, NULL) : NULL;
 	if (without && with->size == without->size &&
 	    !memcmp(with->data, without->data, with->size))
 		nj_file_write(fd, "", 1);
