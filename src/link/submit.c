@@ -78,20 +78,9 @@ static int send_unpacked(const struct nj_addition *add, const struct nj_code *co
 					  code->packed.full_size, add->name);
 }
 
-/* @data is @input, or its prepared copy. */
-static int send(const struct nj_addition *add, const struct nj_input *input, int type,
-		const unsigned char *data, size_t size)
+static bool must_unpack(const struct nj_job *job, const struct nj_code *code)
 {
-	const struct nj_job *job = add->job;
-
-	if ((job->quirks & NJ_FREES_UNPACKED_CUBIN) && type == (int)input->kind) {
-		const struct nj_code *code =
-			nj_input_pick(input, job->options.target, job->options.lto);
-
-		if (code && code->packed.data && !code->fixed)
-			return send_unpacked(add, code);
-	}
-	return job->library->call.AddData(job->real, type, data, size, add->name);
+	return (job->quirks & NJ_FREES_UNPACKED_CUBIN) && code && code->packed.data && !code->fixed;
 }
 
 struct members {
@@ -102,11 +91,19 @@ struct members {
 static bool send_member(void *context, const unsigned char *data, size_t size)
 {
 	struct members *members = context;
+	const struct nj_job *job = members->add->job;
+	const struct nj_code *code;
 	struct nj_input member;
 
 	nj_input_read(&member, data, size);
-	if (member.kind == NVJL_INPUT_OBJECT)
-		members->result = send(members->add, &member, NVJL_INPUT_OBJECT, data, size);
+	if (member.kind != NVJL_INPUT_OBJECT)
+		return true;
+	code = nj_input_pick(&member, job->options.target, job->options.lto);
+	if (must_unpack(job, code))
+		members->result = send_unpacked(members->add, code);
+	else
+		members->result = job->library->call.AddData(job->real, NVJL_INPUT_OBJECT, data,
+							     size, members->add->name);
 	return !members->result;
 }
 
@@ -118,15 +115,18 @@ int nj_submit(struct nj_addition *add)
 	int type = add->type;
 	size_t size;
 
-	data = prepare(add, &size);
-	if (!data || (library_keeps(add) && !keep(job, &add->copy)))
-		return nj_refuse_no_memory(job);
-
 	if (type == NVJL_INPUT_ANY && add->input.kind &&
 	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
 		type = (int)add->input.kind;
+	if (must_unpack(job, add->code) && type == (int)add->input.kind &&
+	    type != NVJL_INPUT_LIBRARY)
+		return send_unpacked(add, add->code);
+
+	data = prepare(add, &size);
+	if (!data || (library_keeps(add) && !keep(job, &add->copy)))
+		return nj_refuse_no_memory(job);
 	if (type != NVJL_INPUT_LIBRARY || !(job->quirks & NJ_NO_ARCHIVES))
-		return send(add, &add->input, type, data, size);
+		return job->library->call.AddData(job->real, type, data, size, add->name);
 
 	add->input.data = data;
 	nj_archive_members(&add->input, send_member, &members);
