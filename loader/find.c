@@ -60,11 +60,6 @@ static void find_activated(struct nj_search *search)
 	nj_find_user_site(search);
 }
 
-static void visit_file(void *search, const char *path)
-{
-	nj_search_file(search, path);
-}
-
 static void visit_prefix(void *search, const char *path)
 {
 	nj_search_prefix(search, path);
@@ -92,7 +87,7 @@ static void find_system(struct nj_search *search)
 	find_in_prefix(search, "CUDA_PATH");
 
 	search->origin = "ld.so cache";
-	nj_ldcache_each(visit_file, search);
+	nj_ldcache_each(nj_visit_file, search);
 
 	search->origin = "toolkit";
 	nj_path_each("/usr/local", "cuda", visit_prefix, search);

@@ -128,8 +128,7 @@ static bool in_venv(const struct nj_search *search)
 {
 	char prefix[PATH_MAX];
 
-	return started_as(search, prefix) && nj_path_prefix(prefix) &&
-	       nj_path_has(prefix, "pyvenv.cfg");
+	return started_as(search, prefix) && nj_path_prefix(prefix) && nj_path_is_venv(prefix);
 }
 
 void nj_find_program_run_path(struct nj_search *search)
@@ -227,24 +226,17 @@ void nj_find_own(struct nj_search *search)
 	search_nvjl(search);
 }
 
-static void visit_site(void *search, const char *site)
-{
-	nj_search_site(search, site);
-}
-
 void nj_find_user_site(struct nj_search *search)
 {
-	const char *base = nj_getenv("PYTHONUSERBASE");
-	const char *home = nj_getenv("HOME");
 	char path[PATH_MAX];
+	const char *base;
 
-	if (nj_getenv("PYTHONNOUSERSITE") || !started_as(search, path) ||
-	    !nj_starts_with(nj_path_base(path), "python") || in_venv(search))
+	if (!started_as(search, path) || !nj_starts_with(nj_path_base(path), "python") ||
+	    in_venv(search))
 		return;
-	if (!base && home && nj_path_format(path, "%s/.local", home))
-		base = path;
 
 	search->origin = "user site-packages";
+	base = nj_path_user_base(path);
 	if (base && *base == '/')
-		nj_path_each_site(base, visit_site, search);
+		nj_path_each_site(base, nj_visit_site, search);
 }

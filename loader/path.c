@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "env.h"
+
 static const char site_names[][16] = { "site-packages", "dist-packages" };
 
 bool nj_path_format(char *out, const char *format, ...)
@@ -211,4 +213,14 @@ void nj_path_each_site(const char *prefix, nj_path_fn *fn, void *context)
 		if (nj_path_format(dir, "%s/%s", prefix, libs[i]))
 			nj_path_each(dir, "python3", visit_python, &walk);
 	}
+}
+
+const char *nj_path_user_base(char *buffer)
+{
+	const char *base = nj_getenv("PYTHONUSERBASE");
+	const char *home = nj_getenv("HOME");
+
+	if (nj_getenv("PYTHONNOUSERSITE"))
+		return NULL;
+	return !base && home && nj_path_format(buffer, "%s/.local", home) ? buffer : base;
 }

@@ -31,6 +31,14 @@ bool nj_path_site(char *path);
 /* Cuts the path of an installed file to its prefix: P/bin/x and P/lib/y/z both become P. */
 bool nj_path_prefix(char *path);
 
+static inline bool nj_path_is_venv(const char *prefix)
+{
+	return nj_path_has(prefix, "pyvenv.cfg");
+}
+
+/* The prefix of "pip install --user", which may be written to @buffer. NULL if Python has none. */
+const char *nj_path_user_base(char *buffer);
+
 /* Whether the path lies among the distribution's libraries. */
 bool nj_path_in_distribution(const char *path);
 

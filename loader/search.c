@@ -148,11 +148,6 @@ void nj_search_dir(struct nj_search *search, const char *dir)
 		add(search, path, false);
 }
 
-static void visit_file(void *search, const char *path)
-{
-	nj_search_file(search, path);
-}
-
 void nj_search_named(struct nj_search *search, const char *path)
 {
 	char tidy[PATH_MAX];
@@ -163,7 +158,7 @@ void nj_search_named(struct nj_search *search, const char *path)
 		return;
 	}
 	nj_search_dir(search, tidy);
-	nj_path_each(tidy, NJ_LIBRARY_NAME, visit_file, search);
+	nj_path_each(tidy, NJ_LIBRARY_NAME, nj_visit_file, search);
 }
 
 static void search_below(struct nj_search *search, const char *root, const char *below)
@@ -180,11 +175,6 @@ void nj_search_site(struct nj_search *search, const char *site)
 		search_below(search, site, nj_wheel_dir(major));
 }
 
-static void visit_site(void *search, const char *site)
-{
-	nj_search_site(search, site);
-}
-
 void nj_search_prefix(struct nj_search *search, const char *prefix)
 {
 	char key[PATH_MAX];
@@ -199,7 +189,7 @@ void nj_search_prefix(struct nj_search *search, const char *prefix)
 #ifdef __aarch64__
 	search_below(search, prefix, "targets/sbsa-linux/lib");
 #endif
-	nj_path_each_site(prefix, visit_site, search);
+	nj_path_each_site(prefix, nj_visit_site, search);
 }
 
 void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn *fn)

@@ -78,6 +78,17 @@ void nj_search_site(struct nj_search *search, const char *site);
 /* A toolkit, a conda environment, a venv or any other installation prefix. */
 void nj_search_prefix(struct nj_search *search, const char *prefix);
 
+/* Two of the above, as callbacks for nj_path_each() and its like. */
+static inline void nj_visit_file(void *search, const char *path)
+{
+	nj_search_file(search, path);
+}
+
+static inline void nj_visit_site(void *search, const char *site)
+{
+	nj_search_site(search, site);
+}
+
 typedef void nj_search_fn(struct nj_search *search, const char *path);
 
 /* Calls @fn with each absolute entry of a colon-separated variable, which becomes the origin. */

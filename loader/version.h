@@ -36,6 +36,11 @@ int nj_version_parse(const char *text, char separator, struct nj_version *versio
 /* "12.4.127", or "12.4" without a patch level. */
 struct nj_version_string nj_version_format(struct nj_version version);
 
+static inline struct nj_version_string nj_dotted(unsigned release)
+{
+	return nj_version_format((struct nj_version){ release, NJ_NO_PATCH });
+}
+
 /* Patch levels count only where both are known. */
 bool nj_version_newer(struct nj_version a, struct nj_version b);
 

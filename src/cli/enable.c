@@ -42,11 +42,10 @@ static const char *site_for(const struct environment *env, const char *dropin)
 	char ours[PATH_MAX];
 
 	for (size_t i = 0; i < env->sites.count; i++) {
-		if (nj_path_has(env->sites.items[i], PTH_NAME) &&
-		    !nj_path_has(env->prefix, "pyvenv.cfg"))
+		if (nj_path_has(env->sites.items[i], PTH_NAME) && !nj_path_is_venv(env->prefix))
 			return env->sites.items[i];
 	}
-	if (nj_path_has(env->prefix, "pyvenv.cfg") || !nj_path_format(ours, "%s", dropin) ||
+	if (nj_path_is_venv(env->prefix) || !nj_path_format(ours, "%s", dropin) ||
 	    !nj_path_site(ours))
 		return env->sites.items[0];
 	for (size_t i = 0; i < env->sites.count; i++) {
@@ -164,7 +163,7 @@ static int run_enable(char **argv)
 static int disable(const struct environment *env)
 {
 	/* A venv may see its base's packages, but that is another environment. */
-	size_t count = nj_path_has(env->prefix, "pyvenv.cfg") ? 1 : env->sites.count;
+	size_t count = nj_path_is_venv(env->prefix) ? 1 : env->sites.count;
 	int status = EXIT_FINE;
 	bool found = false;
 

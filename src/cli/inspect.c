@@ -12,11 +12,6 @@ struct facts {
 	int relocatable; /* 1, 0, or -1 if it is not known */
 };
 
-static struct nj_version_string dotted(unsigned release)
-{
-	return nj_version_format((struct nj_version){ release, NJ_NO_PATCH });
-}
-
 static void add_code(struct facts *facts, const struct nj_code *code)
 {
 	struct nj_target_string target = nj_code_target(code);
@@ -86,9 +81,9 @@ static void print_json(const struct facts *facts, bool first)
 	printf(", \"size\": %zu, \"targets\": [", input->size);
 	for (size_t i = 0; i < facts->targets.count; i++)
 		printf("%s\"%s\"", i ? ", " : "", facts->targets.items[i]);
-	json_member("], ", "toolkit", facts->toolkit ? dotted(facts->toolkit).text : NULL);
-	json_member(", ", "ptx_isa", is_ptx ? dotted(input->codes[0].version).text : NULL);
-	json_member(", ", "oldest_library", facts->oldest ? dotted(facts->oldest).text : NULL);
+	json_member("], ", "toolkit", facts->toolkit ? nj_dotted(facts->toolkit).text : NULL);
+	json_member(", ", "ptx_isa", is_ptx ? nj_dotted(input->codes[0].version).text : NULL);
+	json_member(", ", "oldest_library", facts->oldest ? nj_dotted(facts->oldest).text : NULL);
 	printf(", \"relocatable\": %s, \"whole\": %s",
 	       tristate(facts->relocatable, "true", "false", "null"),
 	       input->kind ? json_bool(!input->damage) : "null");
@@ -106,13 +101,13 @@ static void print_for_people(const struct facts *facts)
 		printf("%s%s", i ? ", " : "", facts->targets.items[i]);
 	puts(input->more_codes ? ", and more" : input->code_count ? "" : "none");
 	if (input->kind == NVJL_INPUT_PTX && input->code_count)
-		printf("  PTX ISA:        %s\n", dotted(input->codes[0].version).text);
+		printf("  PTX ISA:        %s\n", nj_dotted(input->codes[0].version).text);
 	if (input->code_count) {
 		printf("  made by:        %s%s\n", facts->toolkit ? "CUDA " : "not stated",
-		       facts->toolkit ? dotted(facts->toolkit).text : "");
+		       facts->toolkit ? nj_dotted(facts->toolkit).text : "");
 		printf("  relocatable:    %s\n",
 		       tristate(facts->relocatable, "yes", "no", "not known (compressed)"));
-		printf("  oldest library: %s\n", dotted(facts->oldest).text);
+		printf("  oldest library: %s\n", nj_dotted(facts->oldest).text);
 	}
 	if (facts->error)
 		printf("  problem:        it %s.\n", facts->error);

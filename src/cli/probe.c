@@ -64,8 +64,7 @@ static void print_json_abilities(const struct nj_candidate *candidate)
 	fputs("], \"targets\": [", stdout);
 	for (size_t i = 0; nj_release_target(release, i, &target); i++)
 		printf("%s\"%s\"", i ? ", " : "", nj_target_format(target).text);
-	json_member("], ", "ptx_isa",
-		    isa ? nj_version_format((struct nj_version){ isa, NJ_NO_PATCH }).text : NULL);
+	json_member("], ", "ptx_isa", isa ? nj_dotted(isa).text : NULL);
 	printf(", \"ltoir_output\": %s",
 	       json_bool(release && nj_release_supports(release, candidate->identity.functions,
 							nj_functions[NJ_FN_GetLinkedLTOIR].name)));

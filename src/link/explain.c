@@ -229,11 +229,13 @@ static nvjl_result why_too_new(struct nj_job *job, const struct nj_input *input,
 {
 	const struct nj_code *code = nj_input_pick(input, job->options.target, job->options.lto);
 	unsigned release = job->library->release;
-	unsigned needed = code ? nj_code_release(input, code) : 0;
-	unsigned toolkit = code ? nj_code_toolkit(input, code) : 0;
+	unsigned toolkit;
+	unsigned needed;
 
 	if (!code)
 		return 0;
+	toolkit = nj_code_toolkit(input, code);
+	needed = nj_code_release(input, code);
 	if (needed <= release) {
 		/* The table cannot tell, but the library can. */
 		if (!library_says(job, "Unsupported .version") &&

@@ -131,7 +131,7 @@ def test_linker_of_a_later_major_than_the_driver(tmp_path):
 
 def test_defects_and_other_copies_are_notes(tmp_path):
     env = venv(tmp_path / "env", "cusparse/12.1", "nvjitlink/12.1")
-    text = must(NVJL, "doctor", VIRTUAL_ENV=env.prefix, CUDA_HOME=REAL["12.9"].path.parent.parent)
+    text = must(NVJL, "doctor", VIRTUAL_ENV=env.prefix, CUDA_HOME=REAL["12.9"].prefix)
     assert "note: 12.1.105 has a known defect: it leaks memory" in text
     assert "note: also on this machine: " in text and str(REAL["12.9"].path) in text
     assert text.endswith("No problems found.\n") and len(text.splitlines()) <= 24
@@ -200,7 +200,7 @@ def test_conda_environment(tmp_path):
 def test_program(tags, rule, present, tmp_path):
     rpath = f"-Wl,{tags},-rpath,{OLD.path.parent}"
     program = build_client(REAL["12.4"], tmp_path / "a b/program", rpath)
-    added = {"CUDA_HOME": REAL["12.9"].path.parent.parent} if present else {}
+    added = {"CUDA_HOME": REAL["12.9"].prefix} if present else {}
     assert UNDEFINED in run(program, PTX_FILE).stderr
     cure(program, [program, PTX_FILE], f"by {rule}", OLD.path, XDG_DATA_HOME=tmp_path, **added)
 

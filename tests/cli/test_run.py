@@ -41,7 +41,7 @@ def test_bindings(real, tmp_path):
 
 def assert_same_library(python, library, **variables):
     """A newer toolkit is on the machine, and must not take over."""
-    variables["CUDA_HOME"] = REAL["12.9"].path.parent.parent
+    variables["CUDA_HOME"] = REAL["12.9"].prefix
     command = [python, "-c", loader_of(library)[1] + MAPPED]
     without = must(*command, **variables)
     assert len(without.splitlines()) == 1 and "/12.9/" not in without
@@ -97,9 +97,7 @@ def test_application_with_its_own_folder(tags, tmp_path):
     own = replace(tmp_path / "vendor/cuda/libnvJitLink.so.12", REAL["12.4"].path)
     program = build_client(REAL["12.4"], tmp_path / "app", f"-Wl,{tags},-rpath,$ORIGIN/vendor/cuda")
     must(program, PTX_FILE)
-    assert library_used(
-        NVJL, "run", program, PTX_FILE, CUDA_HOME=REAL["12.9"].path.parent.parent
-    ) == str(own)
+    assert library_used(NVJL, "run", program, PTX_FILE, CUDA_HOME=REAL["12.9"].prefix) == str(own)
 
 
 def test_relative_library_path(tmp_path):

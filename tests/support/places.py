@@ -63,8 +63,12 @@ class Real:
         return only(self.site, "nvidia/*/lib/libnvJitLink.so.*")
 
     @property
+    def prefix(self):
+        return self.path.parent.parent
+
+    @property
     def include(self):
-        return self.path.parent.parent / "include"
+        return self.prefix / "include"
 
     def within(self, first="0.0", last="999.0"):
         low, high = (tuple(map(int, each.split("."))) for each in (first, last))

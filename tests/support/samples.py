@@ -57,11 +57,9 @@ def nvcc(*options, toolkit="12.0", source=STORE):
         root = component(f"nvcc/{toolkit}")
         program = only(root, "bin/nvcc" if toolkit == "12.0" else "nvidia/*/bin/nvcc")
         includes = [f"-I{each}" for each in root.glob("targets/*/include")]
-        # An old nvcc cannot read a newer distribution's headers, so conda's gcc may come with it.
-        host = next(root.glob("bin/*-linux-gnu-g++"), "g++")
         with tempfile.TemporaryDirectory() as work:
             Path(work, "k.cu").write_text(source)
-            must(program, "-ccbin", host, *includes, *options, "k.cu", "-o", "out", cwd=work)
+            must(program, "-ccbin", "g++", *includes, *options, "k.cu", "-o", "out", cwd=work)
             return Path(work, "out").read_bytes()
 
     return kept((toolkit, options, source), build)

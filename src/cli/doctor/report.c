@@ -127,10 +127,8 @@ static void print_json_binding(const struct binding *binding)
 
 void doctor_print_json(const struct doctor *doctor)
 {
-	struct nj_version driver = { doctor->driver, NJ_NO_PATCH };
-
 	json_member("{", "target", subject(doctor));
-	json_member(", ", "driver", doctor->driver ? nj_version_format(driver).text : NULL);
+	json_member(", ", "driver", doctor->driver ? nj_dotted(doctor->driver).text : NULL);
 
 	fputs(",\n\"clients\": [", stdout);
 	for (size_t i = 0; i < doctor->binding_count; i++) {

@@ -66,7 +66,7 @@ static void resolve_needed(const struct doctor *doctor, struct binding *binding,
 
 	if (!doctor->is_environment)
 		ask(doctor, &trace, doctor->program, NULL, name);
-	else if (*doctor->program && strstr(nj_path_base(path), ".so"))
+	else if (*doctor->program && is_named_as_library(path))
 		ask(doctor, &trace, doctor->program, path, name);
 	else
 		trace_run(&trace, path, NULL, name);
@@ -215,7 +215,7 @@ static bool open_elf_target(struct doctor *doctor)
 	is_static = !nj_elf_entry(&elf, DT_NEEDED);
 	nj_elf_close(&elf);
 
-	if (!strstr(nj_path_base(doctor->program), ".so") && realpath(doctor->program, real))
+	if (!is_named_as_library(doctor->program) && realpath(doctor->program, real))
 		clients_add_file(&doctor->clients, real);
 	else
 		clients_add_file(&doctor->clients, doctor->program);

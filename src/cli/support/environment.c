@@ -42,19 +42,14 @@ static void add_site(void *context, const char *site)
 
 static void add_installation(struct site_filter *filter, const char *prefix)
 {
-	const char *base = nj_getenv("PYTHONUSERBASE");
-	const char *home = nj_getenv("HOME");
 	char path[PATH_MAX];
+	const char *base = nj_path_user_base(path);
 
 	if (nj_equal(prefix, "/usr"))
 		nj_path_each_site("/usr/local", add_site, filter);
 	nj_path_each_site(prefix, add_site, filter);
 
-	if (!*filter->version || nj_getenv("PYTHONNOUSERSITE"))
-		return;
-	if (!base && home && nj_path_format(path, "%s/.local", home))
-		base = path;
-	if (base)
+	if (*filter->version && base)
 		nj_path_each_site(base, add_site, filter);
 }
 
@@ -94,7 +89,7 @@ static void find_sites(struct environment *env)
 	    nj_starts_with(nj_path_base(real), "python3."))
 		set_version(&filter, nj_path_base(real));
 
-	if (!nj_path_has(env->prefix, "pyvenv.cfg")) {
+	if (!nj_path_is_venv(env->prefix)) {
 		add_installation(&filter, env->prefix);
 	} else {
 		nj_path_each_site(env->prefix, add_site, &filter);
@@ -118,7 +113,7 @@ void environment_of_python(struct environment *env, const char *python)
 	nj_path_format(env->prefix, "%s", env->python);
 
 	/* A venv counts by the path it is started with; any other link by where it points. */
-	if (!nj_path_prefix(env->prefix) || !nj_path_has(env->prefix, "pyvenv.cfg")) {
+	if (!nj_path_prefix(env->prefix) || !nj_path_is_venv(env->prefix)) {
 		if (realpath(env->python, env->prefix) && !nj_path_prefix(env->prefix))
 			nj_path_up(env->prefix);
 	}
@@ -163,7 +158,7 @@ static bool is_users_environment(const char *prefix)
 	if (nj_path_has(prefix, "pipx_metadata.json") || nj_path_has(prefix, "uv-receipt.toml"))
 		return false;
 	nj_path_each_site(prefix, note_wheel, &has_wheel);
-	return nj_path_has(prefix, "pyvenv.cfg") || nj_path_has(prefix, "conda-meta") ||
+	return nj_path_is_venv(prefix) || nj_path_has(prefix, "conda-meta") ||
 	       (has_wheel && nj_path_has(prefix, "bin/python3"));
 }
 

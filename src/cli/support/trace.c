@@ -202,8 +202,8 @@ bool trace_run(struct trace *trace, const char *program, const struct strings *p
 		return false;
 
 	/* $ORIGIN is where a program really lies, but where a library was found. */
-	if (strstr(nj_path_base(program), ".so") ? !nj_path_absolute(question.program, program)
-						 : !realpath(program, question.program))
+	if (is_named_as_library(program) ? !nj_path_absolute(question.program, program)
+					 : !realpath(program, question.program))
 		return false;
 
 	nj_text_puts(&question.preload, inherited ? inherited : "");

@@ -7,6 +7,12 @@
 
 #include "cli.h"
 
+/* As opposed to a program. The file's header cannot tell: most programs are shared objects too. */
+static inline bool is_named_as_library(const char *path)
+{
+	return strstr(nj_path_base(path), ".so") != NULL;
+}
+
 struct trace {
 	struct strings objects; /* all that would be loaded */
 	char *library;		/* the file that the name leads to, or NULL */

@@ -158,28 +158,27 @@ static bool read_entries(struct nj_input *input, const unsigned char *data, size
 	return true;
 }
 
-size_t nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size)
+void nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size)
 {
 	struct header header;
 
 	if (size >= sizeof(header)) {
 		memcpy(&header, data, sizeof(header));
 		if (header.version != 1)
-			return 0;
+			return;
 	}
 	if (size < sizeof(header) || !nj_within(header.header_size, header.size, size)) {
 		input->damage = NJ_TRUNCATED;
-		return 0;
+		return;
 	}
 	if (header.header_size < sizeof(header) ||
 	    !read_entries(input, data + header.header_size, header.size)) {
 		input->damage = "has a damaged list of entries";
-		return 0;
+		return;
 	}
 
 	size -= header.header_size + header.size;
 	if (memmem(data + header.header_size + header.size, size < 64 ? size : 64, data, 4))
 		input->loss =
 			"holds several fatbins (as after ld -r), and only the first would be linked; pass its parts one by one";
-	return header.header_size + header.size;
 }

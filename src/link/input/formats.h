@@ -30,8 +30,8 @@ bool nj_ltoir_read(struct nj_code *code, const unsigned char *data, size_t size,
 
 bool nj_is_fatbin(const unsigned char *data, size_t size);
 
-/* Reads one fatbin, which other bytes may follow. Returns its length, or 0 if that is not known. */
-size_t nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size);
+/* Reads one fatbin, which other bytes may follow. */
+void nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t size);
 
 #define NJ_LZ4_MAX_RATIO 255
 
