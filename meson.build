@@ -12,6 +12,8 @@ if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64
 endif
 
 cc = meson.get_compiler('c')
+fs = import('fs')
+root_include = include_directories('.')
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -73,7 +75,6 @@ foreach pair : [['bin', 'lib'], ['lib', 'include']]
 endforeach
 
 subdir('include')
-subdir('loader')
 subdir('src')
 subdir('packaging')
 if not wheel

@@ -58,6 +58,14 @@ typedef enum nvjl_result {
 	NVJL_ERROR_UNRECOGNIZED_ARCH = 16,
 	NVJL_ERROR_UNSUPPORTED_ARCH = 17,
 	NVJL_ERROR_LTO_NOT_ENABLED = 18,
+
+	/* nvjl's own results lie far from NVIDIA's. */
+	NVJL_ERROR_NO_LIBRARY = 1000,
+	NVJL_ERROR_OUT_OF_MEMORY = 1001,
+	NVJL_ERROR_NO_WORKER = 1002,
+	NVJL_ERROR_WORKER_DIED = 1003,
+	NVJL_ERROR_TIMEOUT = 1004,
+
 	NVJL_RESULT_MAX_ENUM = 0x7fffffff /* makes room for later values in C++ */
 } nvjl_result;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which of the libraries that were found is the one to use. */
-#include "search.h"
+#include "loader/search.h"
 
 static bool eligible(const struct nj_search *search, const struct nj_candidate *candidate,
 		     unsigned major)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The order of the search. */
-#include "elf_file.h"
-#include "env.h"
-#include "functions.h"
-#include "ldcache.h"
-#include "log.h"
-#include "search.h"
+#include "loader/base/log.h"
+#include "loader/functions.h"
+#include "loader/platform/env.h"
+#include "loader/platform/linux/elf_file.h"
+#include "loader/platform/linux/ldcache.h"
+#include "loader/search.h"
 
 /* False if NVJL_LIBRARY does not apply, and the search goes on. */
 static bool find_pinned(struct nj_search *search)
@@ -21,7 +21,8 @@ static bool find_pinned(struct nj_search *search)
 		nj_identify(&identity, path);
 		if (identity.verdict == NJ_USABLE &&
 		    NJ_MAJOR(identity.version.release) != search->request.major) {
-			nj_log(NJ_LOG_INFO, "ignoring NVJL_LIBRARY: %s is not for CUDA %u", path,
+			nj_log(&search->request.logger, NJ_LOG_INFO,
+			       "ignoring NVJL_LIBRARY: %s is not for CUDA %u", path,
 			       search->request.major);
 			return false;
 		}
@@ -87,7 +88,7 @@ static void find_system(struct nj_search *search)
 	find_in_prefix(search, "CUDA_PATH");
 
 	search->origin = "ld.so cache";
-	nj_ldcache_each(nj_visit_file, search);
+	nj_ldcache_each(NJ_LIBRARY_NAME, nj_visit_file, search);
 
 	search->origin = "toolkit";
 	nj_path_each("/usr/local", "cuda", visit_prefix, search);

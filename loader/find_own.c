@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "elf_file.h"
-#include "env.h"
-#include "functions.h"
-#include "path.h"
-#include "search.h"
+#include "loader/base/path.h"
+#include "loader/functions.h"
+#include "loader/platform/env.h"
+#include "loader/platform/linux/elf_file.h"
+#include "loader/search.h"
 
 /* How far a module can lie below the top of a "pip install --target" directory. */
 #define MAX_PACKAGE_DEPTH 8

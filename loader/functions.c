@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "functions.h"
+#include "loader/functions.h"
 
 #include <string.h>
 
-#include "version.h"
+#include "loader/base/version.h"
 
 const struct nj_function_info nj_functions[NJ_FUNCTION_COUNT] = {
 #define X(name, spelling, major, minor, parameters) { "nvJitLink" #name, NJ_RELEASE(major, minor) },

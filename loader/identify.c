@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "identify.h"
+#include "loader/identify.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "elf_file.h"
-#include "functions.h"
-#include "path.h"
+#include "loader/base/path.h"
+#include "loader/functions.h"
+#include "loader/platform/linux/elf_file.h"
 
 #define CHUNK (64U << 10)
 /* The toolkit's stub has 9 KB, or 70 KB with large pages. A real library has 45 MB or more. */

@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "util.h"
-#include "version.h"
+#include "loader/base/basics.h"
+#include "loader/base/version.h"
 
 enum nj_verdict {
 	NJ_USABLE,

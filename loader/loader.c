@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "loader.h"
+#include "loader/loader.h"
 
-#include "log.h"
-#include "path.h"
+#include "loader/base/log.h"
+#include "loader/base/path.h"
 
 /* Indexed by major, with 0 for "any". A higher major is searched for on each call. */
 static _Atomic(const struct nj_library *) chosen[32];
@@ -39,11 +39,13 @@ static const struct nj_library *open_best(struct nj_search *search, unsigned maj
 
 		library = nj_open(best->path, &best->identity);
 		if (library) {
-			nj_log(NJ_LOG_INFO, "using nvJitLink %u.%u: %s (%s)",
-			       NJ_DOTTED(library->release), best->path, best->origin);
+			nj_log(&search->request.logger, NJ_LOG_INFO,
+			       "using nvJitLink %u.%u: %s (%s)", NJ_DOTTED(library->release),
+			       best->path, best->origin);
 			return library;
 		}
-		nj_log(NJ_LOG_INFO, "set aside %s: %s", best->path, best->identity.reason);
+		nj_log(&search->request.logger, NJ_LOG_INFO, "set aside %s: %s", best->path,
+		       best->identity.reason);
 		search->out_of_memory = best->identity.verdict == NJ_NO_MEMORY;
 	}
 }
@@ -62,7 +64,8 @@ static const struct nj_library *search_and_open(const struct nj_request *request
 	if (!library)
 		library = open_best(&search, request->major);
 	if (!library) {
-		nj_log(NJ_LOG_INFO, "found no usable library in %zu places", search.place_count);
+		nj_log(&request->logger, NJ_LOG_INFO, "found no usable library in %zu places",
+		       search.place_count);
 		nj_report_search(&search, report);
 	}
 	nj_search_free(&search);

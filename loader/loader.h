@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "open.h"
-#include "search.h"
+#include "loader/open.h"
+#include "loader/search.h"
 
 /*
  * The library for a request, remembered for its major. On failure, @report gets lines that say

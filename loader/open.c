@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "open.h"
+#include "loader/open.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "log.h"
+#include "loader/base/log.h"
 
 /* Every library that was opened, so that opening one again costs no memory. */
 static _Atomic(struct nj_library *) opened;

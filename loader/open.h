@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "functions.h"
-#include "identify.h"
+#include "loader/functions.h"
+#include "loader/identify.h"
 
 /* It lives until the process ends, and nothing but the cached patch level ever changes. */
 struct nj_library {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* What the user reads when there is no library, or not the right one. */
-#include "env.h"
-#include "loader.h"
-#include "path.h"
-#include "wheels.h"
+#include "loader/base/path.h"
+#include "loader/loader.h"
+#include "loader/platform/env.h"
+#include "loader/wheels.h"
 
 void nj_report_package(struct nj_text *out, unsigned release, bool conda)
 {

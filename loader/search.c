@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "search.h"
+#include "loader/search.h"
 
 #include <sys/stat.h>
 
-#include "elf_file.h"
-#include "env.h"
-#include "functions.h"
-#include "log.h"
-#include "path.h"
-#include "wheels.h"
+#include "loader/base/log.h"
+#include "loader/base/path.h"
+#include "loader/functions.h"
+#include "loader/platform/env.h"
+#include "loader/platform/linux/elf_file.h"
+#include "loader/wheels.h"
 
 /* A report names no more places than this; NVJL_LOG=debug names all. */
 #define MAX_REPORTED_PLACES 100
@@ -46,7 +46,8 @@ static bool first_visit(struct nj_search *search, const char *path)
 
 static void note_place(struct nj_search *search, const char *path, const char *remark)
 {
-	nj_log(NJ_LOG_DEBUG, "looking in %s (%s%s)", path, search->origin, remark);
+	nj_log(&search->request.logger, NJ_LOG_DEBUG, "looking in %s (%s%s)", path, search->origin,
+	       remark);
 	if (search->place_count++ < MAX_REPORTED_PLACES)
 		nj_text_printf(&search->places, "nvjl:   %s (%s%s)\n", path, search->origin,
 			       remark);
@@ -98,10 +99,11 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 		found.tier = NJ_TIER_SYSTEM;
 
 	if (identity->verdict == NJ_USABLE)
-		nj_log(NJ_LOG_DEBUG, "found %s: version %s", path,
+		nj_log(&search->request.logger, NJ_LOG_DEBUG, "found %s: version %s", path,
 		       nj_version_format(identity->version).text);
 	else
-		nj_log(identity->verdict == NJ_DUPLICATE ? NJ_LOG_DEBUG : NJ_LOG_INFO,
+		nj_log(&search->request.logger,
+		       identity->verdict == NJ_DUPLICATE ? NJ_LOG_DEBUG : NJ_LOG_INFO,
 		       "set aside %s: %s", path, identity->reason);
 
 	found.path = strdup(path);

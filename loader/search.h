@@ -2,9 +2,10 @@
 /* One search for libraries: what was asked for, where it has looked, and what it has found. */
 #pragma once
 
-#include "identify.h"
-#include "process.h"
-#include "set.h"
+#include "loader/base/set.h"
+#include "loader/identify.h"
+#include "loader/platform/process.h"
+#include "loader/request.h"
 
 /* In the order of preference. */
 enum nj_tier {
@@ -15,23 +16,6 @@ enum nj_tier {
 };
 
 #define NJ_ORIGIN_NVJL "nvjl's prefix"
-
-struct nj_request {
-	unsigned major;	    /* 0 for any */
-	unsigned built_for; /* the release that the caller was compiled against, or 0 */
-	const void *caller; /* an address in the calling object */
-	bool dropin;	    /* ignore a sound NVJL_LIBRARY of another major */
-	bool unpinned;	    /* ignore NVJL_LIBRARY and NVJL_VERSION */
-
-	/* The command asks what another program would get, from these in place of its own. */
-	const char *program;
-	const char *client;
-	const char *client_run_path;
-
-	/* Unless the first is 0, only releases from one to the other are chosen. */
-	unsigned first;
-	unsigned last;
-};
 
 struct nj_candidate {
 	char *path;

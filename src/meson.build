@@ -1,5 +1,29 @@
-subdir('link')
+core_include = [public_include, root_include, include_directories('.')]
+
+# What every face links. A folder lists its files in sources.txt, and those for one operating
+# system in sources-SYSTEM.txt.
+core_sources = []
+foreach dir : ['../loader', 'releases', 'input', 'worker', 'link']
+  foreach list : [dir / 'sources.txt', dir / 'sources-@0@.txt'.format(host_machine.system())]
+    foreach name : fs.exists(list) ? fs.read(list).split() : []
+      core_sources += files(dir / name)
+    endforeach
+  endforeach
+endforeach
+
+core = static_library(
+  'core',
+  core_sources,
+  include_directories: core_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+core_dep = declare_dependency(include_directories: core_include, link_with: core, dependencies: libdl)
+
+subdir('api')
+subdir('worker')
 subdir('dropin')
+subdir('environment')
 subdir('cli')
 if wheel
   subdir('python')

@@ -2,6 +2,11 @@
 """Fetch pinned third-party components into .cache/NAME. Usage: fetch.py PATTERN...
 
 NVIDIA's licence keeps its libraries and headers out of the repository, so tests get them here.
+A pattern is a name, a glob, @check or @test.
+
+Each table in pins/*.toml is a component. It has `wheels` (installed without their dependencies),
+`pip` (with them) or `conda`. `check = true` puts it in @check, and `on_demand = true` keeps it out
+of @test.
 """
 
 import fnmatch
@@ -11,10 +16,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-CACHE = Path(__file__).resolve().parent.parent / ".cache"
+import tomllib
+
+CACHE = (Path(__file__).resolve().parent.parent / ".cache").resolve()
 
 # One build of every minor release. A new release is one more entry here.
 RELEASES = [
@@ -35,8 +43,9 @@ RELEASES = [
     "13.5.79",
 ]
 NVRTC_BUILDS = {"12.3.101": "12.3.107"}  # where NVRTC's number is not nvJitLink's
-# cuSPARSE builds, by the suffix of the nvJitLink functions that they need.
-CUSPARSE = {"12.1": "12.1.0.106", "12.4": "12.3.1.170", "12.8": "12.5.8.93"}
+CHECK_RELEASES = ["12.4", "13.0"]
+CHECK_COMPONENTS = ["nvrtc/12.0"]
+CHECK_COMPONENTS += [f"{part}/{each}" for part in ("nvjitlink", "nvrtc") for each in CHECK_RELEASES]
 
 
 def minor(version: str) -> str:
@@ -59,45 +68,40 @@ def conda(specs: list[str], into: Path) -> None:
     subprocess.run([sys.executable, str(script), str(into), *specs], check=True)
 
 
+@cache
+def pinned() -> dict[str, dict[str, Any]]:
+    files = sorted(Path(__file__).with_name("pins").glob("*.toml"))
+    return {name: each for file in files for name, each in tomllib.loads(file.read_text()).items()}
+
+
 def components() -> dict[str, Callable[[Path], None]]:
     def wheels(*arguments: str) -> Callable[[Path], None]:
         return partial(pip, ["--no-deps", *arguments])
 
     other = "x86_64" if platform.machine() == "aarch64" else "aarch64"
-    found: dict[str, Callable[[Path], None]] = {}
+    found = {
+        "foreign": wheels(f"--platform=manylinux2014_{other}", pin("nvidia-nvjitlink", "12.9.86"))
+    }
     for version in RELEASES:
         nvrtc = NVRTC_BUILDS.get(version, version)
         found[f"nvjitlink/{minor(version)}"] = wheels(pin("nvidia-nvjitlink", version))
         found[f"nvrtc/{minor(version)}"] = wheels(pin("nvidia-cuda-nvrtc", nvrtc))
-    for suffix, version in CUSPARSE.items():
-        found[f"cusparse/{suffix}"] = wheels(f"nvidia-cusparse-cu12=={version}")
-    return found | {
-        "foreign": wheels(f"--platform=manylinux2014_{other}", pin("nvidia-nvjitlink", "12.9.86")),
-        "bindings/12": wheels("cuda-bindings==12.9.11", "cuda-pathfinder==1.10.2"),
-        "bindings/13": wheels("cuda-bindings==13.5.1", "cuda-pathfinder==1.10.2"),
-        "numba": partial(
-            pip,
-            [
-                "numba-cuda==0.30.4",
-                "cuda-bindings==12.9.11",
-                "nvidia-cuda-nvcc-cu12==12.9.86",
-                "nvidia-cuda-nvrtc-cu12==12.9.86",
-                "nvidia-cuda-runtime-cu12==12.9.79",
-                "nvidia-cuda-cccl-cu12==12.9.27",
-            ],
-        ),
-        # No wheel for CUDA 12 has the nvcc program.
-        "nvcc/12.0": partial(conda, ["cuda-nvcc-tools=12.0.76", "cuda-nvcc-impl=12.0.76"]),
-        "nvcc/13.0": wheels(
-            "nvidia-cuda-nvcc==13.0.88",
-            "nvidia-cuda-crt==13.0.88",
-            "nvidia-nvvm==13.0.88",
-            "nvidia-cuda-runtime==13.0.96",
-            "nvidia-cuda-cccl==13.0.85",
-        ),
-        "meson-1.0": wheels("meson==1.0.0"),
-        "rattler-build": partial(conda, ["rattler-build=0.63.0"]),
-    }
+    for name, entry in pinned().items():
+        if "conda" in entry:
+            found[name] = partial(conda, entry["conda"])
+        else:
+            found[name] = (
+                wheels(*entry["wheels"]) if "wheels" in entry else partial(pip, entry["pip"])
+            )
+    return found
+
+
+def group(name: str) -> list[str]:
+    """The components that `./dev check` or `./dev test` needs."""
+    if name == "check":
+        marked = [each for each, entry in pinned().items() if entry.get("check")]
+        return [*CHECK_COMPONENTS, *marked]
+    return [each for each in components() if not pinned().get(each, {}).get("on_demand")]
 
 
 def fetch(name: str, install: Callable[[Path], None]) -> None:
@@ -117,7 +121,8 @@ def main(patterns: list[str]) -> int:
     known = components()
     names: list[str] = []
     for pattern in patterns:
-        if not (matches := fnmatch.filter(known, pattern)):
+        matches = group(pattern[1:]) if pattern.startswith("@") else fnmatch.filter(known, pattern)
+        if not matches:
             print(f"fetch.py: no component matches {pattern!r}", file=sys.stderr)
             return 2
         names += [name for name in matches if name not in names]

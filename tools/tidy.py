@@ -9,7 +9,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-INCLUDES = ["include", "loader", "src/link", "src/cli"]
+INCLUDES = ["include", ".", "src"]
 DEFINES = ["_GNU_SOURCE", 'NJ_VERSION="0"', "NJ_DROPIN=13", 'NJ_BIN_TO_LIB="."']
 DEFINES += ["FAKE_MAJOR=13", "FAKE_MINOR=0"]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror"]

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "doctor/doctor.h"
+#include "cli/doctor/doctor.h"
 
 static void free_doctor(struct doctor *doctor)
 {

@@ -4,11 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "releases.h"
-#include "support/files.h"
-#include "support/front.h"
-#include "support/install.h"
-#include "support/pth.h"
+#include "base/files.h"
+#include "cli/json.h"
+#include "cli/preload/install.h"
+#include "cli/preload/major.h"
+#include "cli/preload/pth.h"
+#include "releases/releases.h"
 
 static bool find_environment(struct environment *env, const char *target)
 {
@@ -55,29 +56,30 @@ static const char *site_for(const struct environment *env, const char *dropin)
 	return env->sites.items[0];
 }
 
-static void print_json(const struct front *front, const struct strings *preload, const char *file)
+static void print_json(const struct preload_choice *choice, const struct strings *preload,
+		       const char *file)
 {
-	printf("{\"cuda\": %u, \"preload\": [", front->major);
-	for (size_t i = 0; i < preload->count; i++) {
-		fputs(i ? ", " : "", stdout);
-		json_string(preload->items[i]);
-	}
-	json_member("], ", "library", front->library);
-	json_member(", ", "version", nj_version_format(front->version).text);
-	json_member(", ", "file", file);
-	puts("}");
+	struct json *json = &(struct json){ 0 };
+
+	json_begin_object(json, NULL);
+	json_number(json, "cuda", choice->major);
+	json_strings(json, "preload", preload);
+	json_string(json, "library", choice->library);
+	json_string(json, "version", nj_version_format(choice->version).text);
+	json_string(json, "file", file);
+	json_end_object(json);
 }
 
-static void print_for_people(const struct front *front, const struct environment *env,
+static void print_for_people(const struct preload_choice *choice, const struct environment *env,
 			     const char *file, bool dry_run)
 {
-	char *command = shell_word(install_command());
+	char *command = shell_word(own_command());
 	char *target = shell_word(*env->python ? env->python : env->prefix);
 
 	print_line("%s the CUDA %u drop-in in front for %s.", dry_run ? "Would put" : "Put",
-		   front->major, env->prefix);
-	print_line("  behind it: nvJitLink %s (%s)", nj_version_format(front->version).text,
-		   front->library);
+		   choice->major, env->prefix);
+	print_line("  behind it: nvJitLink %s (%s)", nj_version_format(choice->version).text,
+		   choice->library);
 	print_line("  through:   %s", file);
 	if (!dry_run)
 		print_line("  to undo:   %s disable %s", command, target);
@@ -99,25 +101,26 @@ static int write_pth(const char *file, const struct strings *preload, const char
 						      : strerror(error));
 }
 
-static int enable(const struct environment *env, struct front *front, bool dry_run, bool json)
+static int enable(const struct environment *env, struct preload_choice *choice, bool dry_run,
+		  bool json)
 {
 	struct strings preload = { 0 };
 	int status;
 	char *file;
 
-	if (!front_choose(front, *env->python ? env->python : NULL, env, "enable") ||
-	    !install_dropin(front->major, &preload))
+	if (!preload_choose(choice, *env->python ? env->python : NULL, env, "enable") ||
+	    !install_dropin(choice->major, &preload))
 		return EXIT_FAILED;
 
 	file = format("%s/" PTH_NAME, site_for(env, preload.items[0]));
-	front->version = nj_exact_version(front->library, front->version);
-	status = dry_run ? EXIT_FINE : write_pth(file, &preload, front->library);
+	choice->version = nj_exact_version(choice->library, choice->version);
+	status = dry_run ? EXIT_FINE : write_pth(file, &preload, choice->library);
 	if (!status && json)
-		print_json(front, &preload, file);
+		print_json(choice, &preload, file);
 	else if (!status)
-		print_for_people(front, env, file, dry_run);
+		print_for_people(choice, env, file, dry_run);
 
-	if (!status && (nj_quirks(front->version.release) & NJ_NO_PLAIN_NAMES))
+	if (!status && (nj_quirks(choice->version.release) & NJ_NO_PLAIN_NAMES))
 		fail("warning: below nvJitLink %u.%u, cuda-core falls back to the driver's linker; with the drop-in in front it no longer does.",
 		     NJ_DOTTED(nj_quirk_mended(NJ_NO_PLAIN_NAMES)));
 	free(file);
@@ -137,7 +140,7 @@ static void take_target(const struct args *args, const char **target)
 static int run_enable(char **argv)
 {
 	struct args args = { &command_enable, .next = argv };
-	struct front front = { 0 };
+	struct preload_choice choice = { 0 };
 	const char *target = NULL;
 	struct environment env;
 	int status = EXIT_FAILED;
@@ -149,13 +152,13 @@ static int run_enable(char **argv)
 			dry_run = true;
 		else if (args_flag(&args, "--json"))
 			json = true;
-		else if (!args_cuda(&args, &front.major))
+		else if (!args_cuda(&args, &choice.major))
 			take_target(&args, &target);
 	}
 
 	if (find_environment(&env, target))
-		status = enable(&env, &front, dry_run, json);
-	free(front.library);
+		status = enable(&env, &choice, dry_run, json);
+	free(choice.library);
 	environment_free(&env);
 	return status;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli.h"
+#include "cli/cli.h"
+#include "cli/json.h"
 #include "input/input.h"
 
 struct facts {
@@ -36,9 +37,9 @@ static void add_code(struct facts *facts, const struct nj_code *code)
 	if (needs > facts->oldest)
 		facts->oldest = needs;
 
-	if (code->fixed)
+	if (code->not_relocatable)
 		facts->relocatable = 0;
-	else if (facts->relocatable && nj_code_may_be_fixed(&facts->input, code))
+	else if (facts->relocatable && nj_code_hides_relocation(&facts->input, code))
 		facts->relocatable = -1;
 }
 
@@ -69,26 +70,31 @@ static const char *tristate(int value, const char *yes, const char *no, const ch
 	return value > 0 ? yes : value ? unknown : no;
 }
 
-static void print_json(const struct facts *facts, bool first)
+static void print_json(struct json *json, const struct facts *facts)
 {
 	static const char *const kinds[] = { NULL,     "cubin",	 "ptx",	   "ltoir",
 					     "fatbin", "object", "archive" };
 	const struct nj_input *input = &facts->input;
 	bool is_ptx = input->kind == NVJL_INPUT_PTX && input->code_count;
 
-	json_member(first ? "\n  {" : ",\n  {", "path", facts->path);
-	json_member(", ", "kind", kinds[input->kind]);
-	printf(", \"size\": %zu, \"targets\": [", input->size);
-	for (size_t i = 0; i < facts->targets.count; i++)
-		printf("%s\"%s\"", i ? ", " : "", facts->targets.items[i]);
-	json_member("], ", "toolkit", facts->toolkit ? nj_dotted(facts->toolkit).text : NULL);
-	json_member(", ", "ptx_isa", is_ptx ? nj_dotted(input->codes[0].version).text : NULL);
-	json_member(", ", "oldest_library", facts->oldest ? nj_dotted(facts->oldest).text : NULL);
-	printf(", \"relocatable\": %s, \"whole\": %s",
-	       tristate(facts->relocatable, "true", "false", "null"),
-	       input->kind ? json_bool(!input->damage) : "null");
-	json_member(", ", "problem", facts->error);
-	putchar('}');
+	json_begin_object(json, NULL);
+	json_string(json, "path", facts->path);
+	json_string(json, "kind", kinds[input->kind]);
+	json_number(json, "size", input->size);
+	json_strings(json, "targets", &facts->targets);
+	json_string(json, "toolkit", facts->toolkit ? nj_dotted(facts->toolkit).text : NULL);
+	json_string(json, "ptx_isa", is_ptx ? nj_dotted(input->codes[0].version).text : NULL);
+	json_string(json, "oldest_library", facts->oldest ? nj_dotted(facts->oldest).text : NULL);
+	if (facts->relocatable < 0)
+		json_null(json, "relocatable");
+	else
+		json_bool(json, "relocatable", facts->relocatable);
+	if (input->kind)
+		json_bool(json, "whole", !input->damage);
+	else
+		json_null(json, "whole");
+	json_string(json, "problem", facts->error);
+	json_end_object(json);
 }
 
 static void print_for_people(const struct facts *facts)
@@ -113,7 +119,7 @@ static void print_for_people(const struct facts *facts)
 		printf("  problem:        it %s.\n", facts->error);
 }
 
-static bool inspect(const char *path, bool json, bool first)
+static bool inspect(const char *path, struct json *json)
 {
 	struct facts facts = { .path = path, .relocatable = -1 };
 	char *unreadable = NULL;
@@ -128,7 +134,7 @@ static bool inspect(const char *path, bool json, bool first)
 		gather(&facts, &file);
 
 	if (json)
-		print_json(&facts, first);
+		print_json(json, &facts);
 	else if (!facts.input.kind)
 		fail("%s %s.", path, facts.error);
 	else
@@ -145,25 +151,30 @@ static int run(char **argv)
 	struct args args = { &command_inspect, .next = argv };
 	struct strings paths = { 0 };
 	int status = EXIT_FINE;
-	bool json = false;
+	struct json writer = { 0 };
+	struct json *json = NULL;
 
 	while (args_next(&args)) {
 		if (args_flag(&args, "--json"))
-			json = true;
+			json = &writer;
 		else
 			strings_add(&paths, "%s", args_operand(&args));
 	}
 	if (!paths.count)
 		usage_error(&command_inspect, "name a file to inspect");
 
-	if (json)
-		fputs("{\"inputs\": [", stdout);
+	if (json) {
+		json_begin_object(json, NULL);
+		json_begin_array(json, "inputs");
+	}
 	for (size_t i = 0; i < paths.count; i++) {
-		if (!inspect(paths.items[i], json, i == 0))
+		if (!inspect(paths.items[i], json))
 			status = EXIT_FAILED;
 	}
-	if (json)
-		puts("\n]}");
+	if (json) {
+		json_end_array(json);
+		json_end_object(json);
+	}
 	strings_free(&paths);
 	return status;
 }

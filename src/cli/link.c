@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "capture.h"
-#include "loader.h"
-#include "support/files.h"
-#include "support/task.h"
+#include "base/files.h"
+#include "cli/task.h"
+#include "link/capture.h"
+#include "loader/loader.h"
 
 struct invocation {
 	struct task task;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli.h"
+#include "cli/cli.h"
 
 static const struct command *const commands[] = {
 	&command_probe, &command_link,	 &command_inspect, &command_doctor,

@@ -1,42 +1,37 @@
-cli_include = include_directories('.')
+subdir('doctor')
+subdir('preload')
 
-cli_support = static_library(
-  'cli_support',
-  'support/args.c',
-  'support/child.c',
-  'support/clients.c',
-  'support/environment.c',
-  'support/files.c',
-  'support/front.c',
-  'support/install.c',
-  'support/print.c',
-  'support/program.c',
-  'support/pth.c',
-  'support/replay.c',
-  'support/strings.c',
-  'support/task.c',
-  'support/trace.c',
-  'support/vanished.c',
+# All of the command but main(), so that the fuzzers can link it too.
+cli_parts = static_library(
+  'cli_parts',
+  '../base/child.c',
+  '../base/files.c',
+  '../base/print.c',
+  '../base/self.c',
+  '../base/strings.c',
+  'args.c',
+  'doctor.c',
+  'dropped_code.c',
+  'enable.c',
+  'inspect.c',
+  'json.c',
+  'link.c',
+  'outcome.c',
+  'probe.c',
+  'replay.c',
+  'run.c',
+  'task.c',
+  environment_sources,
+  doctor_sources,
+  preload_sources,
   c_args: '-DNJ_BIN_TO_LIB="@0@"'.format(relative['bin_to_lib']),
   include_directories: core_include,
 )
 
-cli_sources = files(
-  'doctor.c',
-  'enable.c',
-  'inspect.c',
-  'link.c',
-  'main.c',
-  'probe.c',
-  'run.c',
-  'doctor/check.c',
-  'doctor/fix.c',
-  'doctor/report.c',
-  'doctor/resolve.c',
-)
+cli_sources = files('main.c')
 cli_kwargs = {
-  'include_directories': [core_include, cli_include],
-  'link_with': [cli_support, libnvjl_static],
+  'include_directories': core_include,
+  'link_with': [cli_parts, libnvjl_static],
   'dependencies': libdl,
   'install': true,
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli.h"
-#include "loader.h"
-#include "releases.h"
+#include "cli/cli.h"
+#include "cli/json.h"
+#include "loader/loader.h"
+#include "releases/releases.h"
 
 /* Beside the candidates: the choice must not see patch levels that the loader would not. */
 struct probe {
@@ -47,49 +48,53 @@ static void read_exact_versions(struct probe *probe)
 	}
 }
 
-static void print_json_abilities(const struct nj_candidate *candidate)
+static void print_json_abilities(struct json *json, const struct nj_candidate *candidate)
 {
 	unsigned release = is_usable(candidate) ? candidate->identity.version.release : 0;
 	unsigned isa = nj_release_format(release, NJ_FORMAT_PTX);
-	const char *separator = "";
 	struct nj_target target;
 
-	fputs(", \"missing\": [", stdout);
+	json_begin_array(json, "missing");
 	for (int i = 0; i < NJ_FUNCTION_COUNT; i++) {
-		if (lacks(candidate, i)) {
-			printf("%s\"%s\"", separator, nj_functions[i].name);
-			separator = ", ";
-		}
+		if (lacks(candidate, i))
+			json_string(json, NULL, nj_functions[i].name);
 	}
-	fputs("], \"targets\": [", stdout);
+	json_end_array(json);
+	json_begin_array(json, "targets");
 	for (size_t i = 0; nj_release_target(release, i, &target); i++)
-		printf("%s\"%s\"", i ? ", " : "", nj_target_format(target).text);
-	json_member("], ", "ptx_isa", isa ? nj_dotted(isa).text : NULL);
-	printf(", \"ltoir_output\": %s",
-	       json_bool(release && nj_release_supports(release, candidate->identity.functions,
-							nj_functions[NJ_FN_GetLinkedLTOIR].name)));
+		json_string(json, NULL, nj_target_format(target).text);
+	json_end_array(json);
+	json_string(json, "ptx_isa", isa ? nj_dotted(isa).text : NULL);
+	json_bool(json, "ltoir_output",
+		  release && nj_release_supports(release, candidate->identity.functions,
+						 nj_functions[NJ_FN_GetLinkedLTOIR].name));
 }
 
 static void print_json(const struct probe *probe)
 {
-	fputs("{\"libraries\": [", stdout);
+	struct json *json = &(struct json){ 0 };
+
+	json_begin_object(json, NULL);
+	json_begin_array(json, "libraries");
 	for (size_t i = 0; i < probe->search.count; i++) {
 		const struct nj_candidate *candidate = &probe->search.candidates[i];
 
-		json_member(i ? ",\n  {" : "\n  {", "path", candidate->path);
-		json_member(", ", "version",
+		json_begin_object(json, NULL);
+		json_string(json, "path", candidate->path);
+		json_string(json, "version",
 			    probe->exact[i].release ? nj_version_format(probe->exact[i]).text
 						    : NULL);
-		json_member(", ", "origin", candidate->origin);
-		json_member(", ", "tier", tier_name(candidate->tier));
-		printf(", \"usable\": %s", json_bool(is_usable(candidate)));
-		json_member(", ", "reason",
+		json_string(json, "origin", candidate->origin);
+		json_string(json, "tier", tier_name(candidate->tier));
+		json_bool(json, "usable", is_usable(candidate));
+		json_string(json, "reason",
 			    is_usable(candidate) ? NULL : candidate->identity.reason);
-		printf(", \"selected\": %s", json_bool(nj_selected(&probe->search, candidate)));
-		print_json_abilities(candidate);
-		putchar('}');
+		json_bool(json, "selected", nj_selected(&probe->search, candidate));
+		print_json_abilities(json, candidate);
+		json_end_object(json);
 	}
-	puts(probe->search.count ? "\n]}" : "]}");
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static void add_missing(struct strings *cells, const struct nj_candidate *candidate)

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "env.h"
-#include "functions.h"
-#include "support/front.h"
-#include "support/install.h"
+#include "cli/preload/install.h"
+#include "cli/preload/major.h"
+#include "loader/functions.h"
+#include "loader/platform/env.h"
 
 /* As in a shell. */
 enum {
@@ -40,7 +40,7 @@ static void spell_out_library_path(void)
 	nj_text_free(&extra);
 }
 
-static bool choose(struct front *front, char *program)
+static bool choose(struct preload_choice *choice, char *program)
 {
 	struct environment env = { 0 };
 	bool has_env = true;
@@ -53,7 +53,7 @@ static bool choose(struct front *front, char *program)
 	else
 		has_env = environment_activated(&env);
 
-	chosen = front_choose(front, program, has_env ? &env : NULL, "run");
+	chosen = preload_choose(choice, program, has_env ? &env : NULL, "run");
 	environment_free(&env);
 	return chosen;
 }
@@ -77,13 +77,13 @@ static void set_preload(const char *ours)
 static int run(char **argv)
 {
 	struct args args = { &command_run, .next = argv };
-	struct front front = { 0 };
+	struct preload_choice choice = { 0 };
 	char program[PATH_MAX];
 	char **command = NULL;
 	char *preload;
 
 	while (!command && args_next(&args)) {
-		if (!args_cuda(&args, &front.major) && args_operand(&args))
+		if (!args_cuda(&args, &choice.major) && args_operand(&args))
 			command = args.next - 1;
 	}
 	if (!command)
@@ -98,10 +98,10 @@ static int run(char **argv)
 	}
 
 	spell_out_library_path();
-	if (!choose(&front, program))
+	if (!choose(&choice, program))
 		return EXIT_FAILED;
-	free(front.library);
-	preload = install_preload(front.major);
+	free(choice.library);
+	preload = install_preload(choice.major);
 	if (!preload)
 		return EXIT_FAILED;
 	set_preload(preload);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "capture.h"
+#include "link/capture.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "env.h"
-#include "log.h"
-#include "path.h"
+#include "loader/base/log.h"
+#include "loader/base/path.h"
+#include "loader/platform/env.h"
 
 struct nj_capture {
 	pid_t owner; /* a forked child must leave its parent's folder alone */
@@ -65,7 +65,8 @@ static void discard(struct nj_job *job)
 /* Part of a job would replay as another job, so nothing is kept. */
 static void give_up(struct nj_job *job)
 {
-	nj_log(NJ_LOG_INFO, "cannot write to %s: this job is not captured", job->capture->dir);
+	nj_job_trace(job, NJ_LOG_INFO, "cannot write to %s: this job is not captured",
+		     job->capture->dir);
 	discard(job);
 }
 
@@ -85,8 +86,8 @@ void nj_capture_begin(struct nj_job *job, const char *const *options, size_t cou
 	mkdir(absolute, 0700);
 	if (!nj_path_format(capture->dir, "%s/running-XXXXXX", absolute) ||
 	    !mkdtemp(capture->dir)) {
-		nj_log(NJ_LOG_INFO, "cannot make a folder in %s: this job is not captured",
-		       absolute);
+		nj_job_trace(job, NJ_LOG_INFO,
+			     "cannot make a folder in %s: this job is not captured", absolute);
 		free(capture);
 		return;
 	}
@@ -154,7 +155,7 @@ static bool mark_failed(struct nj_job *job)
 			   base + strlen("running")) &&
 	    rename(capture->dir, dir) == 0)
 		memcpy(capture->dir, dir, sizeof(dir));
-	nj_log(NJ_LOG_INFO, "captured the failed job in %s", capture->dir);
+	nj_job_trace(job, NJ_LOG_INFO, "captured the failed job in %s", capture->dir);
 	return true;
 }
 

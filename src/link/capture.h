@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "job.h"
+#include "link/logs.h"
 
 #define NJ_CAPTURE_MANIFEST "job.txt"
 #define NJ_CAPTURE_MAGIC "nvjl-capture"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "handles.h"
+#include "link/handles.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading a job's outputs and logs from the library. */
-#include "explain.h"
+#include "link/output.h"
+
+#include "link/check/explain.h"
 
 struct getter {
 	enum nj_function size_function;
@@ -13,13 +14,13 @@ struct getter {
 	((struct getter){ NJ_FN_Get##what##Size, NJ_FN_Get##what, (call).Get##what##Size, \
 			  (call).Get##what })
 
-static struct getter getter_of(const struct nj_library *library, enum nj_output output)
+static struct getter getter_of(const struct nj_dispatch *call, enum nj_output output)
 {
 	if (output == NJ_CUBIN)
-		return GETTER(library->call, LinkedCubin);
+		return GETTER(*call, LinkedCubin);
 	if (output == NJ_PTX)
-		return GETTER(library->call, LinkedPtx);
-	return GETTER(library->call, LinkedLTOIR);
+		return GETTER(*call, LinkedPtx);
+	return GETTER(*call, LinkedLTOIR);
 }
 
 int nj_job_read_output(struct nj_job *job, enum nj_output output, size_t *size, void *buffer)
@@ -31,7 +32,7 @@ int nj_job_read_output(struct nj_job *job, enum nj_output output, size_t *size, 
 	if (result)
 		return result;
 
-	getter = getter_of(job->library, output);
+	getter = getter_of(job->call, output);
 	function = size ? getter.size_function : getter.copy_function;
 	if (!nj_library_has(job->library, function))
 		return nj_explain_missing(job, function);
@@ -64,45 +65,4 @@ int nj_job_keep_output(struct nj_job *job, enum nj_output output)
 	else
 		job->outputs[output] = kept;
 	return result;
-}
-
-/* Releases differ in whether they write the NUL, and count it. Zeroed spare room suits all. */
-void nj_job_library_log(const struct nj_job *job, enum nj_log log, struct nj_text *out)
-{
-	struct getter getter = log == NJ_ERROR_LOG ? GETTER(job->library->call, ErrorLog)
-						   : GETTER(job->library->call, InfoLog);
-	size_t size = 0;
-	char *text;
-
-	if (getter.size(job->real, &size) != 0 || !size)
-		return;
-	text = nj_text_reserve(out, size);
-	if (!text)
-		return;
-	memset(text, 0, size + 1);
-	if (getter.copy(job->real, text) == 0)
-		out->length += strnlen(text, size);
-	out->data[out->length] = '\0';
-}
-
-void nj_job_write_log(const struct nj_job *job, enum nj_log log, struct nj_text *out)
-{
-	const struct nj_text *notes = &job->notes[log];
-
-	if (job->real)
-		nj_job_library_log(job, log, out);
-	if (notes->length) {
-		nj_end_line(out);
-		nj_text_append(out, notes->data, notes->length);
-	}
-}
-
-const struct nj_text *nj_job_log(struct nj_job *job, enum nj_log log)
-{
-	struct nj_text *text = &job->logs[log];
-
-	text->length = 0;
-	text->failed = false;
-	nj_job_write_log(job, log, text);
-	return text->failed ? NULL : text;
 }

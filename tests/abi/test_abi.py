@@ -54,7 +54,7 @@ def test_abidiff():
         "--no-added-syms",
         "--no-architecture",
     ]
-    done = run("abidiff", *flags, HERE / "libnvjl.so.1.abi", BUILD / "main/src/link/libnvjl.so.1")
+    done = run("abidiff", *flags, HERE / "libnvjl.so.1.abi", BUILD / "main/src/api/libnvjl.so.1")
     assert done.returncode == 0, done.stdout + done.stderr
 
 

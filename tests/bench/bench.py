@@ -170,8 +170,8 @@ def main(names):
     parts = {each.__name__: each for each in (load, first, cheap, heavy, python, search)}
     if unknown := set(names) - set(parts):
         sys.exit(f"bench: there is no part {unknown.pop()!r}, only {', '.join(parts)}")
-    sources = [ROOT / "tests/bench/measure.c", ROOT / "loader/file.c"]
-    flags = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}/loader", "-pthread", "-ldl"]
+    sources = [ROOT / "tests/bench/measure.c", ROOT / "loader/platform/linux/file.c"]
+    flags = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}", "-pthread", "-ldl"]
     must("cc", *sources, *flags, "-o", WORK / "measure")
     version = ["-DFAKE_MAJOR=13", "-DFAKE_MINOR=0"]
     must("cc", ROOT / "tests/fake/fake.c", *flags, *version, "-shared", "-fPIC", "-o", IDLE)

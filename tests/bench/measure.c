@@ -12,10 +12,10 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "file.h"
-#include "functions.h"
+#include "loader/base/basics.h"
+#include "loader/functions.h"
+#include "loader/platform/file.h"
 #include "nvjl.h"
-#include "util.h"
 
 #define MAX_FACES 4
 #define MAX_THREADS 1024

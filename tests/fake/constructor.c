@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "functions.h"
+#include "loader/functions.h"
 
 int constructor_result = -1;
 

@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "functions.h"
-#include "util.h"
+#include "loader/base/basics.h"
+#include "loader/functions.h"
 
 #define STRING_(x) #x
 #define STRING(x) STRING_(x)

@@ -40,7 +40,7 @@ foreach name, variant : variants
     'fake.c',
     name_prefix: '',
     c_args: ['-DFAKE_MAJOR=@0@'.format(major), '-DFAKE_MINOR=@0@'.format(variant[1]), variant[3]],
-    include_directories: loader_include,
+    include_directories: root_include,
     link_args: [
       '-Wl,-soname,libnvJitLink.so.@0@'.format(major),
       '-Wl,--version-script=' + meson.current_build_dir() / name + '.map',
@@ -52,7 +52,7 @@ endforeach
 shared_library('cuda', 'driver.c', name_suffix: 'so')
 shared_library('uda', 'driver.c', name_prefix: 'libc', name_suffix: 'so.1')
 
-constructor = shared_module('constructor', 'constructor.c', include_directories: loader_include, dependencies: libdl)
+constructor = shared_module('constructor', 'constructor.c', include_directories: root_include, dependencies: libdl)
 
 scenario = static_library('scenario', 'scenario.c', include_directories: core_include, dependencies: cmocka)
 places = {

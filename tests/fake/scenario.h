@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "functions.h"
+#include "loader/base/basics.h"
+#include "loader/functions.h"
 #include "nvjl.h"
-#include "util.h"
 
 #include <cmocka.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A capture's manifest. The files that it names are looked for in the working directory. */
+#include "cli/task.h"
 #include "fuzz.h"
-#include "support/task.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

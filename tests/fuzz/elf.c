@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "environment/clients.h"
 #include "fuzz.h"
-#include "support/clients.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "file.h"
-#include "util.h"
+#include "loader/base/basics.h"
+#include "loader/platform/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "ldcache.h"
+#include "loader/platform/linux/ldcache.h"
 #include "fuzz.h"
 
 static void visit(void *context, const char *path)
@@ -10,6 +10,6 @@ static void visit(void *context, const char *path)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	nj_ldcache_parse(data, size, visit, NULL);
+	nj_ldcache_parse(data, size, "libnvJitLink.so", visit, NULL);
 	return 0;
 }

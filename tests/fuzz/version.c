@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* NVJL_VERSION, and the other small grammars that users write in. */
 #include "fuzz.h"
-#include "releases.h"
+#include "releases/releases.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -8,10 +8,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "file.h"
-#include "functions.h"
+#include "loader/base/basics.h"
+#include "loader/functions.h"
+#include "loader/platform/file.h"
 #include "nvjl.h"
-#include "util.h"
 
 #define X(name, ...) nj_##name##_fn nvJitLink##name;
 NJ_FUNCTIONS(X)

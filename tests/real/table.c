@@ -2,8 +2,8 @@
 /* Prints the releases table's view of one release, for test_releases.py. */
 #include <stdio.h>
 
-#include "functions.h"
-#include "releases.h"
+#include "loader/functions.h"
+#include "releases/releases.h"
 
 int main(int argc, char **argv)
 {

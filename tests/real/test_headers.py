@@ -12,7 +12,7 @@ CHECKS = """
 #include <type_traits>
 #include <nvJitLink.h>
 #include <nvjl.h>
-#include "functions.h"
+#include "loader/functions.h"
 
 // How a type is passed: pointers alike, and enums as the integers of their size.
 template <class T> struct passed { using as = char[sizeof(T)]; };
@@ -39,7 +39,7 @@ def test_values_and_signatures(real, tmp_path):
     lines = [f'static_assert(int(NVJITLINK_{v}) == int(NVJL_{v}), "{v}");' for v in values]
     lines += [f"SAME({name})" for name in functions]
     (tmp_path / "check.cc").write_text(CHECKS + "\n".join(lines))
-    includes = [f"-I{each}" for each in (real.include, ROOT / "include", ROOT / "loader")]
+    includes = [f"-I{each}" for each in (real.include, ROOT / "include", ROOT)]
     must("g++", "-fsyntax-only", *includes, tmp_path / "check.cc")
 
 

@@ -16,7 +16,7 @@ MB = 1 << 20
 def build_repeat(real, work):
     library = RELEASE_PREFIX / "lib/libnvjl.so.1"
     front = dropin(real.major, RELEASE_PREFIX)
-    flags = [f"-I{ROOT}/include", f"-I{ROOT}/loader", "-pthread", library, front]
+    flags = [f"-I{ROOT}/include", f"-I{ROOT}", "-pthread", library, front]
     flags += [f"-Wl,-rpath,{library.parent}:{front.parent}"]
     must("gcc", ROOT / "tests/real/repeat.c", *flags, "-o", work / "repeat")
     (work / "cubin").write_bytes(samples.nvrtc("CUBIN"))

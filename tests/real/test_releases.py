@@ -1,4 +1,4 @@
-"""Every row of src/link/releases.c, against what each library does when it is called directly."""
+"""Every row of the table of releases, against what each library does when it is called directly."""
 
 import ctypes as c
 import json
@@ -11,8 +11,8 @@ from support.faces import *
 from support.places import BUILD, ROOT, must
 from support.samples import nvrtc, text
 
-TABLE = (ROOT / "src/link/releases.c").read_text()
-HEADER = (ROOT / "src/link/releases.h").read_text()
+TABLE = (ROOT / "src/releases/releases.c").read_text()
+HEADER = (ROOT / "src/releases/releases.h").read_text()
 QUIRK_BITS = {name: 1 << int(bit) for name, bit in re.findall(r"NJ_(\w+) = 1 << (\d+)", HEADER)}
 STORE = text("store.ptx")
 

@@ -16,9 +16,11 @@ EXAMPLES = ROOT / "docs/examples"
 PREFIX = BUILD / "main/prefix"  # counts coverage
 RELEASE_PREFIX = BUILD / "release/prefix"  # as users build it
 NVJL = PREFIX / "bin/nvjl"
+WITHHELD = set()  # what ./dev check does not fetch, though it may be here
 
 
 def component(name):
+    assert name not in WITHHELD, f"a quick test needs {name}, which ./dev check does not fetch"
     path = fetch.CACHE / name
     assert (path / ".fetched").exists(), f"{name} has not been fetched: run ./dev test"
     return path

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "ldcache.h"
+#include "loader/platform/linux/ldcache.h"
 #include "unit.h"
 
 struct cache {
@@ -37,7 +37,7 @@ static int found_in(const void *data, size_t size)
 	unsigned char *copy = malloc(size);
 	int found = 0;
 
-	nj_ldcache_parse(memcpy(copy, data, size), size, count, &found);
+	nj_ldcache_parse(memcpy(copy, data, size), size, "libnvJitLink.so", count, &found);
 	free(copy);
 	return found;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "path.h"
+#include "loader/base/path.h"
 #include "unit.h"
 
 static void assert_becomes(bool (*cut)(char *), const char *from, const char *to)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "set.h"
+#include "loader/base/set.h"
 #include "unit.h"
 
 static void escaping_loses_nothing(void **state)

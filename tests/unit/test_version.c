@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+#include "loader/base/version.h"
 #include "unit.h"
-#include "version.h"
 
 static void ranges(void **state)
 {

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "util.h"
+#include "loader/base/basics.h"
 
 #include <cmocka.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* A problem is something that will fail. Anything else worth knowing is a note. */
-#include "doctor.h"
-#include "support/files.h"
-#include "support/task.h"
+#include "base/files.h"
+#include "cli/doctor/doctor.h"
+#include "cli/task.h"
 
 #define TRIAL_SECONDS 30
 

@@ -2,7 +2,8 @@
 /* The doctor works in steps: resolve.c, check.c with fix.c, then report.c. */
 #pragma once
 
-#include "support/clients.h"
+#include "cli/cli.h"
+#include "environment/clients.h"
 
 /* What one client gets. */
 struct binding {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* One command line for each problem, ready to paste into a POSIX shell. */
-#include "doctor.h"
-#include "loader.h"
-#include "support/install.h"
-#include "wheels.h"
+#include "cli/doctor/doctor.h"
+#include "cli/preload/install.h"
+#include "loader/loader.h"
+#include "loader/wheels.h"
 
 /* Where a library goes when there is no environment to install it into. */
 #define SPARE_DIR "\"${XDG_DATA_HOME:-$HOME/.local/share}\"/nvjitlink"
@@ -44,7 +44,7 @@ static void add_enable(struct nj_text *fix, const struct doctor *doctor, unsigne
 {
 	if (fix->length)
 		nj_text_puts(fix, " && ");
-	nj_text_shell(fix, install_command());
+	nj_text_shell(fix, own_command());
 	nj_text_printf(fix, " enable --cuda %u ", major);
 	nj_text_shell(fix, doctor->env.python);
 }

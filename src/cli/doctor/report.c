@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <unistd.h>
 
-#include "doctor.h"
-#include "elf_file.h"
-#include "env.h"
+#include "cli/doctor/doctor.h"
+#include "cli/json.h"
+#include "loader/platform/env.h"
+#include "loader/platform/linux/elf_file.h"
 
 /* Rows and notes past these are left to --json, so that the report fits a screen. */
 #define MAX_ROWS 10
@@ -100,49 +101,45 @@ void doctor_print(const struct doctor *doctor)
 	}
 }
 
-static void print_json_list(const char *key, const struct strings *list)
-{
-	printf(",\n\"%s\": [", key);
-	for (size_t i = 0; i < list->count; i++) {
-		fputs(i ? ",\n  " : "\n  ", stdout);
-		json_string(list->items[i]);
-	}
-	putchar(']');
-}
-
-static void print_json_binding(const struct binding *binding)
+static void print_json_binding(struct json *json, const struct binding *binding)
 {
 	char *needs = needs_of(binding);
 
-	json_member("{", "path", binding->client ? binding->client->path : NULL);
-	json_member(", ", "needs", needs);
-	json_member(", ", "gets", binding->path);
-	json_member(", ", "rule", binding->path ? binding->rule : NULL);
-	json_member(", ", "library", binding->real);
-	json_member(", ", "version",
+	json_begin_object(json, NULL);
+	json_string(json, "path", binding->client ? binding->client->path : NULL);
+	json_string(json, "needs", needs);
+	json_string(json, "gets", binding->path);
+	json_string(json, "rule", binding->path ? binding->rule : NULL);
+	json_string(json, "library", binding->real);
+	json_string(json, "version",
 		    binding->real ? nj_version_format(binding->real_identity.version).text : NULL);
-	putchar('}');
+	json_end_object(json);
 	free(needs);
 }
 
 void doctor_print_json(const struct doctor *doctor)
 {
-	json_member("{", "target", subject(doctor));
-	json_member(", ", "driver", doctor->driver ? nj_dotted(doctor->driver).text : NULL);
+	struct json *json = &(struct json){ 0 };
 
-	fputs(",\n\"clients\": [", stdout);
-	for (size_t i = 0; i < doctor->binding_count; i++) {
-		fputs(i ? ",\n  " : "\n  ", stdout);
-		print_json_binding(&doctor->bindings[i]);
-	}
-	fputs("],\n\"problems\": [", stdout);
+	json_begin_object(json, NULL);
+	json_string(json, "target", subject(doctor));
+	json_string(json, "driver", doctor->driver ? nj_dotted(doctor->driver).text : NULL);
+
+	json_begin_array(json, "clients");
+	for (size_t i = 0; i < doctor->binding_count; i++)
+		print_json_binding(json, &doctor->bindings[i]);
+	json_end_array(json);
+
+	json_begin_array(json, "problems");
 	for (size_t i = 0; i < doctor->problems.count; i++) {
-		json_member(i ? ",\n  {" : "\n  {", "summary", doctor->problems.items[i]);
-		json_member(", ", "fix", doctor->fixes.items[i]);
-		putchar('}');
+		json_begin_object(json, NULL);
+		json_string(json, "summary", doctor->problems.items[i]);
+		json_string(json, "fix", doctor->fixes.items[i]);
+		json_end_object(json);
 	}
-	putchar(']');
-	print_json_list("notes", &doctor->notes);
-	print_json_list("trial_links", &doctor->trials);
-	puts("}");
+	json_end_array(json);
+
+	json_strings(json, "notes", &doctor->notes);
+	json_strings(json, "trial_links", &doctor->trials);
+	json_end_object(json);
 }

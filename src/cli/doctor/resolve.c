@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "doctor.h"
-#include "elf_file.h"
-#include "env.h"
-#include "functions.h"
-#include "support/files.h"
-#include "support/pth.h"
-#include "support/trace.h"
-#include "wheels.h"
+#include "base/files.h"
+#include "cli/doctor/doctor.h"
+#include "cli/preload/pth.h"
+#include "environment/trace.h"
+#include "loader/functions.h"
+#include "loader/platform/env.h"
+#include "loader/platform/linux/elf_file.h"
+#include "loader/wheels.h"
 
 static void set_file(struct binding *binding, const char *path, const char *rule)
 {

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#include "loader/base/log.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "loader/base/text.h"
+#include "loader/platform/env.h"
+
+enum nj_log_level nj_log_level(void)
+{
+	const char *level = nj_getenv("NVJL_LOG");
+
+	if (!level)
+		return NJ_LOG_NOTICE;
+	if (nj_equal(level, "debug"))
+		return NJ_LOG_DEBUG;
+	if (nj_equal(level, "info"))
+		return NJ_LOG_INFO;
+	return nj_equal(level, "off") ? NJ_LOG_OFF : NJ_LOG_NOTICE;
+}
+
+void nj_log(const struct nj_logger *logger, enum nj_log_level level, const char *format, ...)
+{
+	bool to_caller = logger && logger->write;
+	struct nj_text line = { 0 };
+	va_list args;
+
+	if (!to_caller && level > nj_log_level())
+		return;
+
+	nj_text_puts(&line, to_caller ? "" : "nvjl: ");
+	va_start(args, format);
+	nj_text_vprintf(&line, format, args);
+	va_end(args);
+	nj_text_puts(&line, to_caller ? "" : "\n");
+
+	if (to_caller && !line.failed)
+		logger->write(logger->context, (int)level, line.data);
+	/* One write keeps the lines of racing threads whole, and takes no stdio lock. */
+	while (!to_caller && !line.failed && write(STDERR_FILENO, line.data, line.length) < 0 &&
+	       errno == EINTR)
+		continue;
+	nj_text_free(&line);
+}

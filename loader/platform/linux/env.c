@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#include "loader/platform/env.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+const char *nj_getenv(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+bool nj_privileged(void)
+{
+	return getauxval(AT_SECURE) != 0;
+}

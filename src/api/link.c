@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+#include "api/api.h"
+#include "link/job.h"
+
+NJ_EXPORT nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
+				       const char *const *options, size_t count)
+{
+	struct nj_settings settings = { .request.caller = __builtin_return_address(0) };
+	void *handle;
+	int result;
+
+	if (!link)
+		return NVJL_ERROR_NULL_INPUT;
+	if (library) {
+		settings.library = library->real;
+		settings.no_library = library->real ? NULL : nvjl_library_error(library);
+	}
+	result = nj_job_create(&settings, options, count, &handle);
+	*link = handle;
+	return (nvjl_result)result;
+}
+
+NJ_EXPORT nvjl_result nvjl_link_destroy(nvjl_link **link)
+{
+	void *handle = link ? *link : NULL;
+	int result = nj_job_destroy(NJ_RESULTS_NVJL, &handle);
+
+	if (link)
+		*link = handle;
+	return (nvjl_result)result;
+}
+
+NJ_EXPORT nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void *data,
+					 size_t size, const char *name)
+{
+	struct nj_job *job;
+	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
+
+	return (nvjl_result)(result ? result : nj_job_add_data(job, (int)type, data, size, name));
+}
+
+NJ_EXPORT nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, const char *path)
+{
+	struct nj_job *job;
+	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
+
+	return (nvjl_result)(result ? result : nj_job_add_file(job, (int)type, path));
+}
+
+NJ_EXPORT nvjl_result nvjl_link_complete(nvjl_link *link)
+{
+	struct nj_job *job;
+	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
+
+	return (nvjl_result)(result ? result : nj_job_complete(job));
+}
+
+static nvjl_result get(nvjl_link *link, enum nj_output output, const void **data, size_t *size)
+{
+	struct nj_job *job;
+	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
+
+	if (!result)
+		result = data ? nj_job_keep_output(job, output) : NVJL_ERROR_NULL_INPUT;
+	if (data)
+		*data = result ? NULL : job->outputs[output].data;
+	if (size)
+		*size = result ? 0 : job->outputs[output].size;
+	return (nvjl_result)result;
+}
+
+NJ_EXPORT nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *size)
+{
+	return get(link, NJ_CUBIN, cubin, size);
+}
+
+NJ_EXPORT nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size)
+{
+	const void *data;
+	nvjl_result result = get(link, NJ_PTX, ptx ? &data : NULL, size);
+
+	if (ptx)
+		*ptx = data;
+	return result;
+}
+
+NJ_EXPORT nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *size)
+{
+	return get(link, NJ_LTOIR, ltoir, size);
+}
+
+static const char *log_of(nvjl_link *link, enum nj_log log, size_t *length)
+{
+	const char *text = "nvjl: there is no such job.\n";
+	struct nj_job *job;
+
+	if (nj_job_find(NJ_RESULTS_NVJL, link, &job) == 0) {
+		const struct nj_text *whole = nj_job_log(job, log);
+
+		text = whole ? nj_text_string(whole) : "nvjl: out of memory.\n";
+	}
+	if (length)
+		*length = strlen(text);
+	return text;
+}
+
+NJ_EXPORT const char *nvjl_link_error_log(nvjl_link *link, size_t *length)
+{
+	return log_of(link, NJ_ERROR_LOG, length);
+}
+
+NJ_EXPORT const char *nvjl_link_info_log(nvjl_link *link, size_t *length)
+{
+	return log_of(link, NJ_INFO_LOG, length);
+}

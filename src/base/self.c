@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/self.h"
+
+#include <errno.h>
+
+#include "base/print.h"
+#include "loader/platform/env.h"
+
+const char *own_command(void)
+{
+	static char path[PATH_MAX];
+
+	if (!*path && !realpath("/proc/self/exe", path))
+		finish(fail("cannot find the command's own file: %s", strerror(errno)));
+	return path;
+}
+
+const char *asking_python(void)
+{
+	const char *python = nj_getenv("NVJL_PYTHON");
+
+	return python && *python == '/' ? python : NULL;
+}

@@ -1,0 +1,6 @@
+doctor_sources = files(
+  'check.c',
+  'fix.c',
+  'report.c',
+  'resolve.c',
+)

@@ -1,0 +1,5 @@
+preload_sources = files(
+  'install.c',
+  'major.c',
+  'pth.c',
+)

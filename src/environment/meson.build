@@ -1,0 +1,6 @@
+environment_sources = files(
+  'clients.c',
+  'environment.c',
+  'program.c',
+  'trace.c',
+)

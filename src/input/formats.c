@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/formats.h"
+
+void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
+{
+	for (size_t i = 0; i < input->code_count; i++) {
+		const struct nj_code *other = &input->codes[i];
+
+		if (other->kind == code->kind && other->target.number == code->target.number &&
+		    other->target.variant == code->target.variant &&
+		    other->version == code->version && other->toolkit == code->toolkit &&
+		    other->not_relocatable == code->not_relocatable &&
+		    other->opaque == code->opaque && other->barrier == code->barrier)
+			return;
+	}
+	if (input->code_count < NJ_MAX_CODES)
+		input->codes[input->code_count++] = *code;
+	else
+		input->more_codes = true;
+}
+
+unsigned nj_toolkit_in(const unsigned char *text, size_t size)
+{
+	static const char lead[] = "tools, release ";
+	const unsigned char *at = memmem(text, size, lead, strlen(lead));
+	struct nj_version version;
+	char digits[8] = "";
+
+	if (!at)
+		return 0;
+	at += strlen(lead);
+	size -= (size_t)(at - text);
+	memcpy(digits, at, size < sizeof(digits) - 1 ? size : sizeof(digits) - 1);
+	return nj_version_parse(digits, '.', &version, NULL) >= 2 ? version.release : 0;
+}

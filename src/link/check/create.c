@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/* Creating a job: the options that must not reach the library, and what a failure leaves. */
+#include "link/check/check.h"
+#include "link/check/explain.h"
+
+/* @arch is no target. */
+static bool would_exit(const struct nj_job *job, const char *arch)
+{
+	return (job->quirks & NJ_EXITS_ON_ARCH_WORD) ||
+	       (nj_job_strict(job) && nj_release_known(job->library->release)) ||
+	       ((job->quirks & NJ_EXITS_ON_ARCH_DIGIT) && strpbrk(arch, "0123456789"));
+}
+
+static int check_options(struct nj_job *job, const char *const *options, size_t count)
+{
+	if (!options && (count || !nj_job_strict(job)))
+		return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the array of options is NULL.");
+	if (count > UINT32_MAX)
+		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%zu options are too many.", count);
+
+	for (size_t i = 0; i < count; i++) {
+		const char *arch;
+
+		if (!options[i])
+			return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "options[%zu] is NULL.", i);
+		nj_options_read(&job->options, options[i]);
+		arch = job->options.target.number ? NULL : nj_option_arch(options[i]);
+		if (arch && would_exit(job, arch))
+			return nj_explain_arch_spelling(job, arch);
+	}
+
+	if ((job->quirks & NJ_SPOILED_BY_HIGH_TARGET) &&
+	    job->options.target.number > NJ_HIGHEST_SAFE_TARGET)
+		return nj_explain_create(job, options, count, NVJL_ERROR_INTERNAL);
+	if (job->options.lto && job->options.prunes && (job->quirks & NJ_CRASHES_PRUNING_LTO)) {
+		nj_explain_outdated(job, nj_quirk_mended(NJ_CRASHES_PRUNING_LTO),
+				    "-lto with -kernels-used or -variables-used needs");
+		return nj_job_strict(job) ? NVJL_ERROR_OUTDATED_LIBRARY
+					  : NVJL_ERROR_UNRECOGNIZED_OPTION;
+	}
+	return 0;
+}
+
+static int create_real(struct nj_job *job, const char *const *options, size_t count)
+{
+	const char *none = NULL;
+	int result;
+
+	result = job->call->Create(&job->real, (uint32_t)count,
+				   count ? (const char **)options : &none);
+	if (!result)
+		return job->real
+			       ? 0
+			       : nj_refuse(job, NVJL_ERROR_INTERNAL, "the linker gave no handle.");
+
+	/* Such a handle crashes whatever links with it: keep its logs, and let it go. */
+	if (job->real) {
+		for (enum nj_log log = 0; log < NJ_LOG_COUNT; log++)
+			nj_job_library_log(job, log, &job->notes[log]);
+		if (!job->options.lto || !(job->quirks & NJ_CRASHES_DESTROYING_LTO))
+			job->call->Destroy(&job->real);
+		job->real = NULL;
+	}
+	return nj_explain_create(job, options, count, result);
+}
+
+int nj_checked_create(struct nj_job *job, const char *const *options, size_t count)
+{
+	int result = check_options(job, options, count);
+
+	return result ? result : create_real(job, options, count);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the cause of a failure, and puts it in the job's error log. */
+#pragma once
+
+#include "link/advice.h"
+
+/*
+ * Why the library gave @result. Each returns the code for the caller: @result in a lenient
+ * job, and in a strict one the one that this mistake has on every release.
+ */
+
+NJ_COLD int nj_explain_create(struct nj_job *job, const char *const *options, size_t count,
+			      int result);
+NJ_COLD int nj_explain_add(struct nj_job *job, const struct nj_input *input, int type,
+			   const char *name, int result);
+NJ_COLD int nj_explain_complete(struct nj_job *job, int result);
+NJ_COLD int nj_explain_output(struct nj_job *job, enum nj_output output, int result);
+
+/* Names the input and the linker, when no more is known. */
+NJ_COLD int nj_explain_refusal(struct nj_job *job, const char *name, int result);
+
+/* These need no result from the library. */
+NJ_COLD int nj_explain_missing(struct nj_job *job, enum nj_function function);
+NJ_COLD int nj_explain_arch_spelling(struct nj_job *job, const char *arch); /* @arch may be NULL */
+NJ_COLD nvjl_result nj_explain_type(struct nj_job *job, const struct nj_input *input, int type,
+				    const char *name);

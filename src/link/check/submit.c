@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/check/submit.h"
+
+#include "link/check/explain.h"
+
+static bool make_copy(struct nj_addition *add, size_t size)
+{
+	if (add->copy)
+		return true;
+	add->copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
+	if (!add->copy)
+		return false;
+	memcpy(add->copy, add->input.data, size);
+	memset(add->copy + size, 0, NJ_FILE_PADDING);
+	return true;
+}
+
+static bool library_keeps(const struct nj_addition *add)
+{
+	nvjl_input_type kind = add->input.kind;
+
+	if (kind == NVJL_INPUT_CUBIN)
+		return add->job->quirks & NJ_KEEPS_CUBIN;
+	return kind != NVJL_INPUT_PTX && kind != NVJL_INPUT_LTOIR &&
+	       (add->job->quirks & NJ_KEEPS_FATBIN);
+}
+
+/* Copies the input only where it must. Returns what the library is to read, or NULL. */
+static const unsigned char *prepare(struct nj_addition *add, size_t *size)
+{
+	const struct nj_input *input = &add->input;
+	struct nj_job *job = add->job;
+
+	*size = input->size;
+	if (input->kind == NVJL_INPUT_PTX) {
+		*size = input->ptx.length + input->ptx.terminated;
+		if (!nj_ptx_needs_repair(input, job->quirks) && !nj_is_mismatch(add))
+			return input->data;
+		if (!make_copy(add, input->ptx.length))
+			return NULL;
+		*size = nj_ptx_repair(input, job->quirks, add->copy);
+		return add->copy;
+	}
+
+	/* The library reads past the size of what is not what it expects. */
+	if (input->kind && !nj_is_mismatch(add) && !library_keeps(add))
+		return input->data;
+	return make_copy(add, input->size) ? add->copy : NULL;
+}
+
+/* Takes *@memory until the job is destroyed. */
+static bool keep(struct nj_job *job, unsigned char **memory)
+{
+	unsigned char **kept = nj_grow(job->contents.kept, job->contents.kept_count, sizeof(*kept));
+
+	if (!kept)
+		return false;
+	job->contents.kept = kept;
+	kept[job->contents.kept_count++] = *memory;
+	*memory = NULL;
+	return true;
+}
+
+static int send_unpacked(const struct nj_addition *add, const struct nj_code *code)
+{
+	struct nj_job *job = add->job;
+	unsigned char *cubin = malloc(code->packed.full_size);
+	unsigned char *owned = cubin;
+
+	if (!cubin || !keep(job, &owned)) {
+		free(owned);
+		return nj_refuse_no_memory(job);
+	}
+	if (!nj_code_unpack(code, cubin))
+		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT,
+				 "%s holds a truncated or damaged entry.", add->label);
+	return job->call->AddData(job->real, NVJL_INPUT_CUBIN, cubin, code->packed.full_size,
+				  add->name);
+}
+
+static bool must_unpack(const struct nj_job *job, const struct nj_code *code)
+{
+	return (job->quirks & NJ_FREES_UNPACKED_CUBIN) && code && code->packed.data &&
+	       !code->not_relocatable;
+}
+
+struct members {
+	const struct nj_addition *add;
+	int result;
+};
+
+static bool send_member(void *context, const unsigned char *data, size_t size)
+{
+	struct members *members = context;
+	const struct nj_job *job = members->add->job;
+	const struct nj_code *code;
+	struct nj_input member;
+
+	nj_input_read(&member, data, size);
+	if (member.kind != NVJL_INPUT_OBJECT)
+		return true;
+	code = nj_input_pick(&member, job->options.target, job->options.lto);
+	if (must_unpack(job, code))
+		members->result = send_unpacked(members->add, code);
+	else
+		members->result = job->call->AddData(job->real, NVJL_INPUT_OBJECT, data, size,
+						     members->add->name);
+	return !members->result;
+}
+
+int nj_submit(struct nj_addition *add)
+{
+	struct members members = { add, 0 };
+	struct nj_job *job = add->job;
+	const unsigned char *data;
+	int type = add->type;
+	size_t size;
+
+	if (type == NVJL_INPUT_ANY && add->input.kind &&
+	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
+		type = (int)add->input.kind;
+	if (must_unpack(job, add->code) && type == (int)add->input.kind &&
+	    type != NVJL_INPUT_LIBRARY)
+		return send_unpacked(add, add->code);
+
+	data = prepare(add, &size);
+	if (!data || (library_keeps(add) && !keep(job, &add->copy)))
+		return nj_refuse_no_memory(job);
+	if (type != NVJL_INPUT_LIBRARY || !(job->quirks & NJ_NO_ARCHIVES))
+		return job->call->AddData(job->real, type, data, size, add->name);
+
+	add->input.data = data;
+	nj_archive_members(&add->input, send_member, &members);
+	return members.result;
+}

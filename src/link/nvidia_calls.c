@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/nvidia_calls.h"
+
+int nj_nvidia_add_data(enum nj_results results, void *handle, int type, const void *data,
+		       size_t size, const char *name)
+{
+	struct nj_job *job;
+	int result = nj_job_find(results, handle, &job);
+
+	return result ? result : nj_job_add_data(job, type, data, size, name);
+}
+
+int nj_nvidia_add_file(enum nj_results results, void *handle, int type, const char *path)
+{
+	struct nj_job *job;
+	int result = nj_job_find(results, handle, &job);
+
+	return result ? result : nj_job_add_file(job, type, path);
+}
+
+int nj_nvidia_complete(enum nj_results results, void *handle)
+{
+	struct nj_job *job;
+	int result = nj_job_find(results, handle, &job);
+
+	return result ? result : nj_job_complete(job);
+}
+
+int nj_nvidia_read_output(enum nj_results results, void *handle, enum nj_output output,
+			  size_t *size, void *buffer)
+{
+	struct nj_job *job;
+	int result = nj_job_find(results, handle, &job);
+
+	if (result)
+		return result;
+	return size || buffer ? nj_job_read_output(job, output, size, buffer)
+			      : nj_result_in(results, NVJL_ERROR_NULL_INPUT);
+}
+
+/*
+ * A log can grow between the two calls, so the copy is cut to the size that was reported.
+ * job->log_limits holds that size plus one.
+ */
+int nj_nvidia_read_log(enum nj_results results, void *handle, enum nj_log log, size_t *size,
+		       char *buffer)
+{
+	const struct nj_text *text;
+	struct nj_job *job;
+	size_t room;
+	int result = nj_job_find(results, handle, &job);
+
+	if (result)
+		return result;
+	if (!size && !buffer)
+		return nj_result_in(results, NVJL_ERROR_NULL_INPUT);
+	text = nj_job_log(job, log);
+	if (!text)
+		return NVJL_ERROR_INTERNAL;
+
+	room = text->length ? text->length + 1 : 0;
+	if (size) {
+		*size = room;
+		job->log_limits[log] = room + 1;
+		return 0;
+	}
+	if (job->log_limits[log] && room >= job->log_limits[log])
+		room = job->log_limits[log] - 1;
+	if (room && buffer) {
+		memcpy(buffer, text->data, room - 1);
+		buffer[room - 1] = '\0';
+	}
+	return 0;
+}

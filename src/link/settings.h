@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* How a job is to run. Each face fills these in; zero is the C API's default. */
+#pragma once
+
+#include "loader/open.h"
+#include "loader/request.h"
+
+/* The results that a caller knows. nvjl puts its own failures in these terms. */
+enum nj_results {
+	NJ_RESULTS_NVJL,  /* CUDA 13's, and those of isolated jobs */
+	NJ_RESULTS_EXACT, /* also NVJL_ERROR_NO_LIBRARY and NVJL_ERROR_OUT_OF_MEMORY */
+	NJ_RESULTS_CUDA_12,
+	NJ_RESULTS_CUDA_13,
+};
+
+enum nj_isolation {
+	NJ_ISOLATE_IF_ASKED, /* by NVJL_ISOLATE */
+	NJ_ISOLATE_NEVER,
+	NJ_ISOLATE_ALWAYS,
+};
+
+/* A job copies these. The strings need to last only until nj_job_create() returns. */
+struct nj_settings {
+	const struct nj_library
+		*library;	/* or NULL, to choose one that fits the request and the job */
+	const char *no_library; /* unless NULL, the job fails with this as its log */
+	struct nj_request request;
+
+	/*
+	 * A strict job's first failure is sticky, a mistake has one result on every release, and
+	 * what would lose code is refused. A lenient job follows NVIDIA's rules: it gives the
+	 * library's own results, and only warns of lost code.
+	 */
+	bool lenient;
+	enum nj_results results;
+
+	enum nj_isolation isolation;
+	double timeout;	    /* seconds inside the library; 0 for NVJL_TIMEOUT */
+	const char *worker; /* the worker's file; NULL for NVJL_WORKER, or the one beside nvjl */
+};

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* A job's state, which every file of src/link works on. job.h has the steps. */
+#pragma once
+
+#include "input/input.h"
+#include "link/check/contents.h"
+#include "link/results.h"
+#include "releases/options.h"
+
+enum nj_output {
+	NJ_CUBIN,
+	NJ_PTX,
+	NJ_LTOIR,
+	NJ_OUTPUT_COUNT
+};
+
+enum nj_log {
+	NJ_ERROR_LOG,
+	NJ_INFO_LOG,
+	NJ_LOG_COUNT
+};
+
+struct nj_job {
+	struct nj_settings settings;
+	const struct nj_library *library; /* NULL if there is none */
+	const struct nj_dispatch *call;	  /* every call of the library goes through this */
+	unsigned quirks;
+	struct nj_options options;
+	struct nj_contents contents;
+
+	void *handle; /* what the caller holds */
+	void *real;   /* what @call takes; NULL after a failed Create */
+	int failure;  /* of the first step that failed */
+	bool completed;
+	bool linked;
+	bool outdated; /* a step failed because the library is too old for it */
+
+	struct nj_text cause; /* the first failure in a sentence, without the linker's name */
+	struct nj_text notes[NJ_LOG_COUNT]; /* nvjl's part of each log */
+	struct nj_text logs[NJ_LOG_COUNT];  /* each log as it was last read */
+	size_t log_limits[NJ_LOG_COUNT];    /* see nvidia_calls.c */
+	struct nj_file outputs[NJ_OUTPUT_COUNT];
+	struct nj_capture *capture;
+};
+
+static inline bool nj_job_strict(const struct nj_job *job)
+{
+	return !job->settings.lenient;
+}
+
+/* A failure that nvjl found by itself, in the terms of the job's caller. */
+static inline int nj_job_result(const struct nj_job *job, int result)
+{
+	return nj_result_in(job->settings.results, result);
+}
+
+/* Why the job cannot take another step, or 0. */
+static inline int nj_job_blocked(const struct nj_job *job)
+{
+	return !job->real || nj_job_strict(job) ? job->failure : 0;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* What nvjl needs to know of a job's options. They reach the library unchanged. */
+#pragma once
+
+#include "releases/target.h"
+
+struct nj_options {
+	struct nj_target target; /* of the last -arch */
+	bool has_arch;
+	bool lto;
+	bool ptx;
+	bool prunes;	/* -kernels-used or -variables-used */
+	bool has_level; /* -O<n> */
+};
+
+/* Adds one option to what is known. */
+void nj_options_read(struct nj_options *options, const char *option);
+
+/* The value of an -arch option, or NULL for any other. */
+const char *nj_option_arch(const char *option);
