@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* NVIDIA's functions on top of src/link. Built once for each major, given as NJ_DROPIN. */
+#include "link/notice.h"
 #include "link/nvidia_calls.h"
-#include "loader/base/log.h"
 #include "loader/loader.h"
 
 #define RESULTS (NJ_DROPIN == 12 ? NJ_RESULTS_CUDA_12 : NJ_RESULTS_CUDA_13)
@@ -9,21 +9,6 @@
 static int null_argument(void)
 {
 	return nj_result_in(RESULTS, NVJL_ERROR_NULL_INPUT);
-}
-
-/* Python's bindings never show the log of a failed Create, so this goes to stderr too, once. */
-static void complain(unsigned built_for)
-{
-	static atomic_flag said = ATOMIC_FLAG_INIT;
-	struct nj_text install = { 0 };
-
-	if (atomic_flag_test_and_set(&said))
-		return;
-	nj_report_install(&install, built_for ? built_for : NJ_RELEASE(NJ_DROPIN, 0), NULL);
-	nj_log(NULL, NJ_LOG_NOTICE,
-	       "found no usable nvJitLink for CUDA %d; 'nvjl probe' says why. To install one: %s",
-	       NJ_DROPIN, nj_text_string(&install));
-	nj_text_free(&install);
 }
 
 static const struct nj_library *load(const void *caller)
@@ -34,7 +19,7 @@ static const struct nj_library *load(const void *caller)
 
 	nj_text_free(&unread);
 	if (!library)
-		complain(0);
+		nj_notice_no_library(&request);
 	return library;
 }
 
@@ -54,8 +39,8 @@ __attribute__((noinline)) static int dropin_Create(void **handle, uint32_t count
 	if (!handle)
 		return null_argument();
 	result = nj_job_create(&settings, options, count, handle);
-	if (result && !nj_job_find(RESULTS, *handle, &job) && !job->library)
-		complain(built_for);
+	if (result && !nj_job_find(RESULTS, *handle, &job))
+		nj_notice_failure(job);
 	return result;
 }
 
