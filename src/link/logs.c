@@ -33,6 +33,7 @@ void nj_job_library_log(const struct nj_job *job, enum nj_log log, struct nj_tex
 {
 	const struct nj_dispatch *call = job->call;
 	bool errors = log == NJ_ERROR_LOG;
+	size_t stale = errors ? job->stale_errors : 0;
 	size_t size = 0;
 	char *text;
 
@@ -42,8 +43,13 @@ void nj_job_library_log(const struct nj_job *job, enum nj_log log, struct nj_tex
 	if (!text)
 		return;
 	memset(text, 0, size + 1);
-	if ((errors ? call->GetErrorLog : call->GetInfoLog)(job->real, text) == 0)
-		out->length += strnlen(text, size);
+	size = (errors ? call->GetErrorLog : call->GetInfoLog)(job->real, text)
+		       ? 0
+		       : strnlen(text, size);
+	if (size > stale) {
+		memmove(text, text + stale, size - stale);
+		out->length += size - stale;
+	}
 	out->data[out->length] = '\0';
 }
 

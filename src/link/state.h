@@ -24,6 +24,7 @@ struct nj_job {
 	struct nj_settings settings;
 	const struct nj_library *library; /* NULL if there is none */
 	const struct nj_dispatch *call;	  /* every call of the library goes through this */
+	struct nj_remote *remote; /* its place in a worker; NULL if it runs in this process */
 	unsigned quirks;
 	struct nj_options options;
 	struct nj_contents contents;
@@ -35,6 +36,7 @@ struct nj_job {
 	bool linked;
 	bool outdated; /* a step failed because the library is too old for it */
 
+	size_t stale_errors; /* bytes at the start of the library's error log that no longer hold */
 	struct nj_text cause; /* the first failure in a sentence, without the linker's name */
 	struct nj_text notes[NJ_LOG_COUNT]; /* nvjl's part of each log */
 	struct nj_text logs[NJ_LOG_COUNT];  /* each log as it was last read */
@@ -52,6 +54,14 @@ static inline bool nj_job_strict(const struct nj_job *job)
 static inline int nj_job_result(const struct nj_job *job, int result)
 {
 	return nj_result_in(job->settings.results, result);
+}
+
+/* The library's Create, for job->real or for one more handle beside it. */
+static inline int nj_job_new_handle(const struct nj_job *job, void **handle, uint32_t count,
+				    const char **options)
+{
+	*handle = job->remote; /* see nj_remote_calls */
+	return job->call->Create(handle, count, options);
 }
 
 /* Why the job cannot take another step, or 0. */

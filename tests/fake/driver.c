@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A driver that reports FAKE_DRIVER_VERSION (12080 is CUDA 12.8), and else acts as the stub. */
+/*
+ * A driver that reports FAKE_DRIVER_VERSION (12080 is CUDA 12.8), and whose start gives
+ * FAKE_DRIVER_INIT. Without them it acts as the toolkit's stub.
+ */
 #include <stdlib.h>
 
 #define STUB_LIBRARY 34
@@ -17,6 +20,8 @@ int cuDriverGetVersion(int *version)
 
 int cuInit(unsigned flags)
 {
+	const char *result = getenv("FAKE_DRIVER_INIT");
+
 	(void)flags;
-	return STUB_LIBRARY;
+	return result ? (int)strtol(result, NULL, 10) : STUB_LIBRARY;
 }
