@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The order of the search. */
 #include "loader/base/log.h"
-#include "loader/functions.h"
+#include "loader/base/path.h"
 #include "loader/platform/env.h"
-#include "loader/platform/linux/elf_file.h"
-#include "loader/platform/linux/ldcache.h"
 #include "loader/search.h"
 
 /* False if NVJL_LIBRARY does not apply, and the search goes on. */
@@ -17,7 +15,7 @@ static bool find_pinned(struct nj_search *search)
 		return false;
 
 	/* One variable serves a tree of processes, and they need not share a major. */
-	if (search->request.dropin && *path == '/') {
+	if (search->request.dropin && nj_path_is_absolute(path)) {
 		nj_identify(&identity, path);
 		if (identity.verdict == NJ_USABLE &&
 		    NJ_MAJOR(identity.version.release) != search->request.major) {
@@ -30,7 +28,7 @@ static bool find_pinned(struct nj_search *search)
 
 	search->origin = "NVJL_LIBRARY";
 	nj_search_file(search, path);
-	if (*path != '/' && search->count)
+	if (!nj_path_is_absolute(path) && search->count)
 		nj_reject(&search->candidates[0].identity, NJ_DAMAGED,
 			  "NVJL_LIBRARY must be an absolute path");
 	return true;
@@ -49,7 +47,7 @@ static void find_in_prefix(struct nj_search *search, const char *variable)
 	const char *prefix = nj_getenv(variable);
 
 	search->origin = variable;
-	if (prefix && *prefix == '/')
+	if (prefix && nj_path_is_absolute(prefix))
 		nj_search_prefix(search, prefix);
 }
 
@@ -59,11 +57,6 @@ static void find_activated(struct nj_search *search)
 	find_in_prefix(search, "CONDA_PREFIX");
 	nj_search_list(search, "PYTHONPATH", nj_search_site);
 	nj_find_user_site(search);
-}
-
-static void visit_prefix(void *search, const char *path)
-{
-	nj_search_prefix(search, path);
 }
 
 static void find_mapped(struct nj_search *search)
@@ -79,26 +72,33 @@ static void find_mapped(struct nj_search *search)
 	}
 }
 
+static void visit_entry(void *search, const char *dir)
+{
+	nj_search_entry(search, dir, nj_search_dir);
+}
+
+static void visit_installed(void *context, enum nj_place kind, const char *path, const char *origin)
+{
+	struct nj_search *search = context;
+
+	search->origin = origin;
+	if (kind == NJ_PLACE_FILE)
+		nj_search_file(search, path);
+	else if (kind == NJ_PLACE_DIR)
+		nj_search_dir(search, path);
+	else
+		nj_search_prefix(search, path);
+}
+
 static void find_system(struct nj_search *search)
 {
 	find_mapped(search);
-	nj_search_list(search, "LD_LIBRARY_PATH", nj_search_dir);
+	search->origin = nj_library_path_variable;
+	nj_places_on_library_path("", visit_entry, search);
 	nj_find_program_run_path(search);
 	find_in_prefix(search, "CUDA_HOME");
 	find_in_prefix(search, "CUDA_PATH");
-
-	search->origin = "ld.so cache";
-	nj_ldcache_each(NJ_LIBRARY_NAME, nj_visit_file, search);
-
-	search->origin = "toolkit";
-	nj_path_each("/usr/local", "cuda", visit_prefix, search);
-	nj_search_prefix(search, "/opt/cuda");
-
-	/* The dynamic loader looks here even when its cache is stale. */
-	search->origin = "system directory";
-	nj_search_dir(search, "/usr/lib/" NJ_MACHINE_NAME "-linux-gnu");
-	nj_search_dir(search, "/usr/lib64");
-	nj_search_dir(search, "/usr/lib");
+	nj_places_installed(visit_installed, search);
 }
 
 bool nj_find_next(struct nj_search *search)

@@ -1,27 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* The first tier: the libraries that came with the caller, with nvjl, or with the program. */
-#include <errno.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "loader/base/path.h"
-#include "loader/functions.h"
+#include "loader/platform/binary.h"
 #include "loader/platform/env.h"
-#include "loader/platform/linux/elf_file.h"
 #include "loader/search.h"
 
 /* How far a module can lie below the top of a "pip install --target" directory. */
 #define MAX_PACKAGE_DEPTH 8
 
-/* A directory that we only guess at must not be one like /tmp, where anyone can plant a file. */
-static bool is_shared(const char *dir)
-{
-	struct stat status;
-
-	return stat(dir, &status) < 0 || ((status.st_mode & S_IWOTH) && (status.st_mode & S_ISVTX));
-}
-
+/* A directory that is only guessed at must not be a shared one. */
 static void search_holding_site(struct nj_search *search, const char *file)
 {
 	char dir[PATH_MAX];
@@ -33,7 +20,7 @@ static void search_holding_site(struct nj_search *search, const char *file)
 		return;
 	}
 	for (int depth = 0; depth < MAX_PACKAGE_DEPTH && nj_path_up(dir); depth++) {
-		if (nj_path_has(dir, "nvidia") && !is_shared(dir)) {
+		if (nj_path_has(dir, "nvidia") && !nj_folder_is_shared(dir)) {
 			nj_search_site(search, dir);
 			return;
 		}
@@ -44,37 +31,20 @@ static void search_holding_prefix(struct nj_search *search, const char *file)
 {
 	char prefix[PATH_MAX];
 
-	if (nj_path_format(prefix, "%s", file) && nj_path_prefix(prefix) && !is_shared(prefix))
+	if (nj_path_format(prefix, "%s", file) && nj_path_prefix(prefix) && !nj_folder_is_shared(prefix))
 		nj_search_prefix(search, prefix);
 }
 
-static const char *after_origin(const char *entry)
+static void visit_dir(void *search, const char *dir)
 {
-	if (nj_starts_with(entry, "${ORIGIN}"))
-		return entry + strlen("${ORIGIN}");
-	return nj_starts_with(entry, "$ORIGIN") ? entry + strlen("$ORIGIN") : NULL;
+	nj_search_dir(search, dir);
 }
 
 /* @file is the object that has the run path; "" if its place is not to be trusted. */
 static void search_run_path(struct nj_search *search, const char *file, const char *run_path)
 {
-	int origin_length = (int)(nj_path_base(file) - file);
-	char entry[PATH_MAX];
-	char dir[PATH_MAX];
-
 	search->origin = "run path";
-	while (nj_path_next(&run_path, entry)) {
-		const char *rest = after_origin(entry);
-
-		if (*entry == '/')
-			nj_search_dir(search, entry);
-		if (!rest || !*file || !nj_path_format(dir, "%.*s%s", origin_length, file, rest))
-			continue;
-		nj_search_dir(search, dir);
-		/* In a tree of linked directories, ".." is meant as it is written. */
-		nj_path_tidy(dir);
-		nj_search_dir(search, dir);
-	}
+	nj_places_on_run_path(run_path, file, visit_dir, search);
 }
 
 static void search_around(struct nj_search *search, const char *file, const char *run_path)
@@ -82,7 +52,7 @@ static void search_around(struct nj_search *search, const char *file, const char
 	char dir[PATH_MAX];
 
 	search->origin = "beside the caller";
-	if (nj_path_format(dir, "%s", file) && nj_path_up(dir) && !is_shared(dir))
+	if (nj_path_format(dir, "%s", file) && nj_path_up(dir) && !nj_folder_is_shared(dir))
 		nj_search_dir(search, dir);
 	search_run_path(search, file, run_path);
 	search->origin = "site-packages";
@@ -96,21 +66,7 @@ static const char *object_file(const struct nj_object *object, char *file)
 		return "";
 	if (*object->path)
 		return nj_path_absolute(file, object->path) ? file : "";
-	return realpath("/proc/self/exe", file) ? file : "";
-}
-
-/* A relative path was relative to the directory at the start, which PWD may still name. */
-static bool locate_started(char *out, const char *path)
-{
-	const char *pwd = nj_getenv("PWD");
-	char joined[PATH_MAX];
-
-	if (!path || !strchr(path, '/'))
-		return false;
-	if (nj_path_absolute(out, path) && access(out, X_OK) == 0)
-		return true;
-	return pwd && *pwd == '/' && nj_path_format(joined, "%s/%s", pwd, path) &&
-	       nj_path_absolute(out, joined) && access(out, X_OK) == 0;
+	return nj_program_file(file) ? file : "";
 }
 
 /* The program by the path it was started with. For a script, argv[0] is its interpreter. */
@@ -120,8 +76,7 @@ static bool started_as(const struct nj_search *search, char *out)
 		return false;
 	if (search->request.program)
 		return nj_path_absolute(out, search->request.program);
-	return locate_started(out, program_invocation_name) ||
-	       locate_started(out, (const char *)getauxval(AT_EXECFN));
+	return nj_program_started_as(out);
 }
 
 static bool in_venv(const struct nj_search *search)
@@ -136,16 +91,16 @@ void nj_find_program_run_path(struct nj_search *search)
 	const struct nj_object *program = search->process.objects;
 	char run_path[2 * PATH_MAX];
 	char file[PATH_MAX];
-	struct nj_elf elf;
+	struct nj_binary *binary;
 
 	if (!search->request.program) {
 		if (search->process.count)
 			search_run_path(search, object_file(program, file), program->run_path);
-	} else if (realpath(search->request.program, file) &&
-		   nj_elf_open(&elf, file) == NJ_ELF_OK) {
-		if (nj_elf_run_path(&elf, run_path, sizeof(run_path)))
+	} else if (nj_path_real(file, search->request.program) &&
+		   nj_binary_open(&binary, file) == NJ_BINARY_OK) {
+		if (nj_binary_run_path(binary, run_path, sizeof(run_path)))
 			search_run_path(search, file, run_path);
-		nj_elf_close(&elf);
+		nj_binary_close(binary);
 	}
 }
 
@@ -195,7 +150,7 @@ static void search_nvjl(struct nj_search *search)
 	for (size_t i = 0; i < search->process.count; i++) {
 		const struct nj_object *object = &search->process.objects[i];
 
-		if (!object->is_nvjl || !realpath(object_file(object, file), real))
+		if (!object->is_nvjl || !nj_path_real(real, object_file(object, file)))
 			continue;
 		search_holding_site(search, real);
 		search_holding_prefix(search, real);
@@ -214,7 +169,7 @@ static void search_program(struct nj_search *search)
 	/* A venv's Python is a link into another installation, whose libraries are not its own. */
 	if (in_venv(search))
 		return;
-	if (!nj_privileged() && realpath(program ? program : "/proc/self/exe", file))
+	if (!nj_privileged() && (program ? nj_path_real(file, program) : nj_program_file(file)))
 		search_holding_prefix(search, file);
 	nj_find_program_run_path(search);
 }
@@ -237,6 +192,6 @@ void nj_find_user_site(struct nj_search *search)
 
 	search->origin = "user site-packages";
 	base = nj_path_user_base(path);
-	if (base && *base == '/')
+	if (base && nj_path_is_absolute(base))
 		nj_path_each_site(base, nj_visit_site, search);
 }

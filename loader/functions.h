@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "loader/platform/system.h"
+
 /* clang-format off */
 #define NJ_FUNCTIONS(X) \
 	X(Create,             DATED,    12, 0, (void **handle, uint32_t count, const char **options)) \
@@ -59,8 +61,6 @@ struct nj_dispatch {
 
 /* The symbol by which nvjl knows a drop-in, so that it never loads itself. */
 #define NJ_MARKER "nvjl_dropin"
-
-#define NJ_LIBRARY_NAME "libnvJitLink.so"
 
 /* What the slot of a missing function returns: NVJL_ERROR_OUTDATED_LIBRARY. */
 #define NJ_OUTDATED 14

@@ -2,11 +2,8 @@
 /* What a file is, told from a few of its pages and without running it. */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "loader/base/basics.h"
-#include "loader/base/version.h"
+#include "loader/platform/places.h"
 
 enum nj_verdict {
 	NJ_USABLE,
@@ -27,11 +24,11 @@ struct nj_identity {
 	struct nj_version version; /* the release is 0 if there is none */
 	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
 	bool plain_names;
-	dev_t device;
-	ino_t inode;
+	uint64_t device;
+	uint64_t inode;
 };
 
-/* The patch level is set only where the file's name shows it. */
+/* The patch level is set only where the file's name or description shows it. */
 void nj_identify(struct nj_identity *identity, const char *path);
 
 void nj_reject(struct nj_identity *identity, enum nj_verdict verdict, const char *format, ...)
@@ -39,6 +36,3 @@ void nj_reject(struct nj_identity *identity, enum nj_verdict verdict, const char
 
 /* Completes a version from the file's content. That reads megabytes: keep it off the load path. */
 struct nj_version nj_exact_version(const char *path, struct nj_version version);
-
-/* The major in a name such as "libnvJitLink.so.12", or 0. */
-unsigned nj_soname_major(const char *name);

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "loader/open.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 #include "loader/base/log.h"
+#include "loader/platform/module.h"
 
 /* Every library that was opened, so that opening one again costs no memory. */
 static _Atomic(struct nj_library *) opened;
@@ -26,7 +26,7 @@ static void *find_suffixed(void *handle, enum nj_function function, unsigned rel
 
 	snprintf(symbol, sizeof(symbol), "__%s_%u_%u", nj_functions[function].name,
 		 NJ_DOTTED(release));
-	return dlsym(handle, symbol);
+	return nj_module_symbol(handle, symbol);
 }
 
 /* The highest suffix, else the plain name. A suffix does not date a function, so try each. */
@@ -37,7 +37,7 @@ static void *resolve(struct nj_library *library, enum nj_function function)
 	for (unsigned back = 0; !address && back <= NJ_MINOR(library->release); back++)
 		address = find_suffixed(library->handle, function, library->release - back);
 	if (!address)
-		address = dlsym(library->handle, nj_functions[function].name);
+		address = nj_module_symbol(library->handle, nj_functions[function].name);
 	if (address)
 		library->functions |= NJ_FUNCTION_BIT(function);
 	return address;
@@ -52,7 +52,7 @@ static void fill_table(struct nj_library *library)
 	library->call.name = address ? (nj_##name##_fn *)address : missing_##name;
 	NJ_FUNCTIONS(X)
 #undef X
-	library->private_api = (void *(*)(int))dlsym(library->handle, NJ_PRIVATE_API);
+	library->private_api = (void *(*)(int))nj_module_symbol(library->handle, NJ_PRIVATE_API);
 }
 
 /* The handle may be an older mapping of a file that has since been replaced, so ask it again. */
@@ -70,7 +70,7 @@ static bool inspect(struct nj_library *library, struct nj_identity *identity)
 	unsigned major = 0;
 	unsigned minor = 0;
 
-	if (dlsym(library->handle, NJ_MARKER)) {
+	if (nj_module_symbol(library->handle, NJ_MARKER)) {
 		nj_reject(identity, NJ_NVJL, "a copy of nvjl's drop-in is loaded under that name");
 		return false;
 	}
@@ -117,7 +117,7 @@ const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
 {
 	size_t path_size = strlen(path) + 1;
 	struct nj_library *library = calloc(1, sizeof(*library) + path_size);
-	bool usable;
+	char reason[sizeof(identity->reason)];
 
 	if (!library) {
 		nj_reject(identity, NJ_NO_MEMORY, "out of memory");
@@ -126,23 +126,16 @@ const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
 	memcpy(library->path, path, path_size);
 	library->logs_jobs = nj_log_level() == NJ_LOG_DEBUG;
 
-	library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	library->handle = nj_module_open(path, reason, sizeof(reason));
 	if (!library->handle) {
-		const char *error = dlerror();
-
-		if (error && nj_starts_with(error, path) &&
-		    nj_starts_with(error + path_size - 1, ": "))
-			error += path_size + 1;
-		nj_reject(identity, NJ_UNLOADABLE, "cannot be loaded: %s", error ? error : "?");
+		nj_reject(identity, NJ_UNLOADABLE, "cannot be loaded: %s", reason);
 		free(library);
 		return NULL;
 	}
 
-	usable = inspect(library, identity);
-	dlerror(); /* our misses are not the program's errors */
-	if (usable)
+	if (inspect(library, identity))
 		return publish(library);
-	dlclose(library->handle);
+	nj_module_close(library->handle);
 	free(library);
 	return NULL;
 }
@@ -159,13 +152,13 @@ struct nj_version nj_library_version(const struct nj_library *library)
 
 unsigned nj_driver_release(void)
 {
-	void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+	void *driver = nj_module_open_system(NJ_DRIVER_NAME);
 	int (*get_version)(int *);
 	int version = 0;
 
 	if (!driver)
 		return 0;
-	get_version = (int (*)(int *))dlsym(driver, "cuDriverGetVersion");
+	get_version = (int (*)(int *))nj_module_symbol(driver, "cuDriverGetVersion");
 	if (!get_version || get_version(&version) != 0 || version < 0)
 		return 0;
 	return NJ_RELEASE((unsigned)version / 1000, (unsigned)version % 1000 / 10);

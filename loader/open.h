@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens a real library and resolves it into a dispatch table. The only user of dlopen and dlsym. */
+/* Opens a real library and resolves it into a dispatch table. */
 #pragma once
 
 #include <stdatomic.h>

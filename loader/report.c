@@ -10,10 +10,10 @@ void nj_report_package(struct nj_text *out, unsigned release, bool conda)
 	unsigned major = NJ_MAJOR(release);
 	const char *name = conda ? "libnvjitlink" : nj_wheel_name(major);
 
-	nj_text_printf(out, "'%s>=%u.%u", name, NJ_DOTTED(release));
+	nj_text_printf(out, NJ_SHELL_QUOTE "%s>=%u.%u", name, NJ_DOTTED(release));
 	if (!strstr(name, "-cu"))
 		nj_text_printf(out, ",<%u", major + 1);
-	nj_text_puts(out, "'");
+	nj_text_puts(out, NJ_SHELL_QUOTE);
 }
 
 static bool managed_by_conda(const char *path)

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "loader/search.h"
 
-#include <sys/stat.h>
-
 #include "loader/base/log.h"
 #include "loader/base/path.h"
-#include "loader/functions.h"
 #include "loader/platform/env.h"
-#include "loader/platform/linux/elf_file.h"
-#include "loader/wheels.h"
+#include "loader/platform/file.h"
 
 /* A report names no more places than this; NVJL_LOG=debug names all. */
 #define MAX_REPORTED_PLACES 100
@@ -125,29 +121,23 @@ void nj_search_file(struct nj_search *search, const char *path)
 
 static bool is_dir(const char *path)
 {
-	struct stat status;
+	return nj_file_kind(path) == NJ_FILE_FOLDER;
+}
 
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+static void visit_if_present(void *search, const char *path)
+{
+	add(search, path, false);
 }
 
 void nj_search_dir(struct nj_search *search, const char *dir)
 {
-	char path[PATH_MAX];
 	char tidy[PATH_MAX];
 
 	if (!nj_path_absolute(tidy, dir) || !first_visit(search, tidy))
 		return;
 	note_place(search, tidy, "");
-	if (!is_dir(tidy))
-		return;
-
-	/* Three names cost less than reading a directory of thousands of libraries. */
-	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++) {
-		if (nj_path_format(path, "%s/" NJ_LIBRARY_NAME ".%u", tidy, major))
-			add(search, path, false);
-	}
-	if (nj_path_format(path, "%s/" NJ_LIBRARY_NAME, tidy))
-		add(search, path, false);
+	if (is_dir(tidy))
+		nj_places_in_dir(tidy, visit_if_present, search);
 }
 
 void nj_search_named(struct nj_search *search, const char *path)
@@ -163,18 +153,16 @@ void nj_search_named(struct nj_search *search, const char *path)
 	nj_path_each(tidy, NJ_LIBRARY_NAME, nj_visit_file, search);
 }
 
-static void search_below(struct nj_search *search, const char *root, const char *below)
+/* Most of these are not there, and a report that named them all would hide the rest. */
+static void visit_subdir(void *search, const char *dir)
 {
-	char dir[PATH_MAX];
-
-	if (nj_path_format(dir, "%s/%s", root, below) && is_dir(dir))
+	if (is_dir(dir))
 		nj_search_dir(search, dir);
 }
 
 void nj_search_site(struct nj_search *search, const char *site)
 {
-	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++)
-		search_below(search, site, nj_wheel_dir(major));
+	nj_places_in_site(site, visit_subdir, search);
 }
 
 void nj_search_prefix(struct nj_search *search, const char *prefix)
@@ -185,13 +173,16 @@ void nj_search_prefix(struct nj_search *search, const char *prefix)
 	if (!nj_path_format(key, "%s/", prefix) || !first_visit(search, key))
 		return;
 	note_place(search, prefix, ", as a prefix");
-	search_below(search, prefix, "lib");
-	search_below(search, prefix, "lib64");
-	search_below(search, prefix, "targets/" NJ_MACHINE_NAME "-linux/lib");
-#ifdef __aarch64__
-	search_below(search, prefix, "targets/sbsa-linux/lib");
-#endif
+	nj_places_in_prefix(prefix, visit_subdir, search);
 	nj_path_each_site(prefix, nj_visit_site, search);
+}
+
+void nj_search_entry(struct nj_search *search, const char *entry, nj_search_fn *fn)
+{
+	if (nj_path_is_absolute(entry))
+		fn(search, entry);
+	else if (*entry)
+		note_place(search, entry, "; skipped, because it is relative");
 }
 
 void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn *fn)
@@ -200,10 +191,6 @@ void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn
 	char entry[PATH_MAX];
 
 	search->origin = variable;
-	while (nj_path_next(&list, entry)) {
-		if (*entry == '/')
-			fn(search, entry);
-		else if (*entry)
-			note_place(search, entry, "; skipped, because it is relative");
-	}
+	while (nj_path_next(&list, entry))
+		nj_search_entry(search, entry, fn);
 }

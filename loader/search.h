@@ -53,7 +53,7 @@ void nj_search_file(struct nj_search *search, const char *path);
 /* Tries the names that a program could load from @dir. */
 void nj_search_dir(struct nj_search *search, const char *dir);
 
-/* A file, or every libnvJitLink.so* in a directory. */
+/* A file, or all in a directory whose names start as the library's does. */
 void nj_search_named(struct nj_search *search, const char *path);
 
 /* The directories in which NVIDIA's wheels put the library. */
@@ -75,7 +75,10 @@ static inline void nj_visit_site(void *search, const char *site)
 
 typedef void nj_search_fn(struct nj_search *search, const char *path);
 
-/* Calls @fn with each absolute entry of a colon-separated variable, which becomes the origin. */
+/* Calls @fn with an entry of a list, unless it is relative: the working directory is no place. */
+void nj_search_entry(struct nj_search *search, const char *entry, nj_search_fn *fn);
+
+/* The same for each entry of a variable, which becomes the origin. */
 void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn *fn);
 
 /* find.c: searches the next tier. False when none is left. */

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "loader/platform/system.h"
+
 #define NJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 /* For functions of failure paths, which the compiler then keeps apart from the usual one. */
 #define NJ_COLD __attribute__((cold))
-#define NJ_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define NJ_PRINTF(string, first) __attribute__((format(NJ_PRINTF_STYLE, string, first)))
 
 static inline bool nj_starts_with(const char *text, const char *prefix)
 {

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "loader/base/log.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "loader/base/text.h"
 #include "loader/platform/env.h"
+#include "loader/platform/file.h"
 
 enum nj_log_level nj_log_level(void)
 {
@@ -37,9 +35,7 @@ void nj_log(const struct nj_logger *logger, enum nj_log_level level, const char 
 
 	if (to_caller && !line.failed)
 		logger->write(logger->context, (int)level, line.data);
-	/* One write keeps the lines of racing threads whole, and takes no stdio lock. */
-	while (!to_caller && !line.failed && write(STDERR_FILENO, line.data, line.length) < 0 &&
-	       errno == EINTR)
-		continue;
+	else if (!line.failed)
+		nj_stderr_write(line.data, line.length);
 	nj_text_free(&line);
 }

@@ -76,14 +76,14 @@ void nj_text_shell(struct nj_text *text, const char *word)
 		return;
 	}
 
-	nj_text_puts(text, "'");
+	nj_text_puts(text, NJ_SHELL_QUOTE);
 	for (; *word; word++) {
-		if (*word == '\'')
-			nj_text_puts(text, "'\\''");
+		if (*word == *NJ_SHELL_QUOTE)
+			nj_text_puts(text, NJ_SHELL_INNER_QUOTE);
 		else
 			nj_text_append(text, word, 1);
 	}
-	nj_text_puts(text, "'");
+	nj_text_puts(text, NJ_SHELL_QUOTE);
 }
 
 void nj_text_escape(struct nj_text *text, const char *string)

@@ -21,7 +21,7 @@ void nj_text_puts(struct nj_text *text, const char *string);
 void nj_text_printf(struct nj_text *text, const char *format, ...) NJ_PRINTF(2, 3);
 void nj_text_vprintf(struct nj_text *text, const char *format, va_list args) NJ_PRINTF(2, 0);
 
-/* Appends @word so that a POSIX shell reads it back as one word. */
+/* Appends @word so that the user's shell reads it back as one word. */
 void nj_text_shell(struct nj_text *text, const char *word);
 
 /* Appends @string as printable ASCII: any other byte, and '%', becomes %XX. */

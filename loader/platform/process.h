@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The objects that are loaded in this process. It is a copy, so that the search runs outside the
- * dynamic loader's lock and cannot be hurt by another thread's dlclose().
+ * This process, and the objects that are loaded in it. The list is a copy, so that the search runs
+ * outside the dynamic loader's lock and cannot be hurt when another thread unloads a library.
  */
 #pragma once
 
@@ -10,10 +10,10 @@
 struct nj_object {
 	struct nj_text strings; /* holds those below */
 	const char *path;	/* as it was loaded; "" for the program */
-	const char *soname;
+	const char *soname;	/* the name by which others ask for it, or "" */
 	const char *run_path;
 	const char *needed; /* names with a NUL after each, and one more at the end */
-	bool inheritable;   /* the run path is a DT_RPATH, which serves dependencies too */
+	bool inheritable;   /* the run path serves its dependencies too (DT_RPATH) */
 	bool is_caller;
 	bool is_nvjl;
 	bool visited; /* free for the reader's use */
@@ -26,7 +26,28 @@ struct nj_process {
 
 /* @caller is an address in the object that called nvjl, or NULL. False if memory ran out. */
 bool nj_process_read(struct nj_process *process, const void *caller);
+
+/* It changes in a forked child. */
+unsigned long nj_process_id(void);
+
+/* The program's file, with links resolved. @out has PATH_MAX bytes. */
+bool nj_program_file(char *out);
+
+/* The program by the absolute path that it was started with. For a script, its interpreter. */
+bool nj_program_started_as(char *out);
+
+/* object.c: the part that all systems share. */
+
 void nj_process_free(struct nj_process *process);
 
 /* Whether @object needs a library whose name starts with @name. */
 bool nj_object_needs(const struct nj_object *object, const char *name);
+
+/*
+ * For nj_process_read(): adds an object, or returns NULL if memory ran out. Each name that it needs
+ * follows with nj_object_add_needed(), and then nj_object_finish(), which is false if memory ran out.
+ */
+struct nj_object *nj_process_add(struct nj_process *process, const char *path, const char *soname,
+				 const char *run_path);
+void nj_object_add_needed(struct nj_object *object, const char *name);
+bool nj_object_finish(struct nj_object *object);

@@ -15,7 +15,7 @@ const char *nj_input_load(struct nj_file *file, const char *path, char *buffer, 
 		return "it is too large (the limit is 4 GiB for a file, 1 GiB for a pipe)";
 	if (error == ENODEV)
 		return "it is neither a regular file nor a pipe";
-	return error ? strerror_r(error, buffer, size) : NULL;
+	return error ? nj_error_text(error, buffer, size) : NULL;
 }
 
 const char *nj_kind_name(nvjl_input_type kind)

@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/capture.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "loader/base/log.h"
 #include "loader/base/path.h"
 #include "loader/platform/env.h"
+#include "loader/platform/file.h"
+#include "loader/platform/process.h"
 
 struct nj_capture {
-	pid_t owner; /* a forked child must leave its parent's folder alone */
+	unsigned long owner; /* a forked child must leave its parent's folder alone */
 	unsigned input_count;
 	bool failed; /* the folder has its final name, and stays */
 	char dir[PATH_MAX];
@@ -19,30 +18,22 @@ struct nj_capture {
 
 static struct nj_capture *capture_of(const struct nj_job *job)
 {
-	return job->capture && job->capture->owner == getpid() ? job->capture : NULL;
+	return job->capture && job->capture->owner == nj_process_id() ? job->capture : NULL;
 }
 
-static bool save(const struct nj_capture *capture, const char *name, int mode, const void *data,
+static bool save(const struct nj_capture *capture, const char *name, enum nj_save how, const void *data,
 		 size_t size)
 {
 	char path[PATH_MAX];
-	bool saved;
-	int fd;
 
-	if (!nj_path_format(path, "%s/%s", capture->dir, name))
-		return false;
-	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | mode, 0600);
-	if (fd < 0)
-		return false;
-	saved = nj_file_write(fd, data, size) == 0;
-	return close(fd) == 0 && saved;
+	return nj_path_join(path, capture->dir, name) && nj_file_save(path, how, data, size) == 0;
 }
 
 /* Frees @lines. */
 static bool append_to_manifest(const struct nj_capture *capture, struct nj_text *lines)
 {
 	bool saved = !lines->failed &&
-		     save(capture, NJ_CAPTURE_MANIFEST, O_APPEND, lines->data, lines->length);
+		     save(capture, NJ_CAPTURE_MANIFEST, NJ_SAVE_APPEND, lines->data, lines->length);
 
 	nj_text_free(lines);
 	return saved;
@@ -51,13 +42,13 @@ static bool append_to_manifest(const struct nj_capture *capture, struct nj_text 
 static void remove_file(void *context, const char *path)
 {
 	(void)context;
-	unlink(path);
+	nj_file_remove(path);
 }
 
 static void discard(struct nj_job *job)
 {
 	nj_path_each(job->capture->dir, "", remove_file, NULL);
-	rmdir(job->capture->dir);
+	nj_folder_remove(job->capture->dir);
 	free(job->capture);
 	job->capture = NULL;
 }
@@ -83,15 +74,15 @@ void nj_capture_begin(struct nj_job *job, const char *const *options, size_t cou
 	if (!capture)
 		return;
 
-	mkdir(absolute, 0700);
-	if (!nj_path_format(capture->dir, "%s/running-XXXXXX", absolute) ||
-	    !mkdtemp(capture->dir)) {
+	nj_folder_make(absolute);
+	if (!nj_path_join(capture->dir, absolute, "running-XXXXXX") ||
+	    nj_folder_make_unique(capture->dir) != 0) {
 		nj_job_trace(job, NJ_LOG_INFO,
 			     "cannot make a folder in %s: this job is not captured", absolute);
 		free(capture);
 		return;
 	}
-	capture->owner = getpid();
+	capture->owner = nj_process_id();
 	job->capture = capture;
 
 	nj_text_printf(&lines, NJ_CAPTURE_MAGIC " " NJ_CAPTURE_FORMAT "\nlibrary %u.%u ",
@@ -116,7 +107,7 @@ void nj_capture_input(struct nj_job *job, int type, const void *data, size_t siz
 		return;
 	if (data)
 		snprintf(file, sizeof(file), "input-%u", ++capture->input_count);
-	if (data && !save(capture, file, O_EXCL, data, size)) {
+	if (data && !save(capture, file, NJ_SAVE_NEW, data, size)) {
 		give_up(job);
 		return;
 	}
@@ -134,7 +125,7 @@ static bool save_log(struct nj_job *job, enum nj_log log, const char *name)
 	bool saved;
 
 	nj_job_write_log(job, log, &text);
-	saved = !text.failed && save(job->capture, name, O_TRUNC, text.data, text.length);
+	saved = !text.failed && save(job->capture, name, NJ_SAVE_REPLACE, text.data, text.length);
 	nj_text_free(&text);
 	return saved;
 }
@@ -153,7 +144,7 @@ static bool mark_failed(struct nj_job *job)
 	capture->failed = true;
 	if (nj_path_format(dir, "%.*sfailed%s", (int)(base - capture->dir), capture->dir,
 			   base + strlen("running")) &&
-	    rename(capture->dir, dir) == 0)
+	    nj_file_rename(capture->dir, dir) == 0)
 		memcpy(capture->dir, dir, sizeof(dir));
 	nj_job_trace(job, NJ_LOG_INFO, "captured the failed job in %s", capture->dir);
 	return true;

@@ -1,46 +1,27 @@
 /* SPDX-License-Identifier: MIT */
+/* Whole files on Linux. */
 #include "loader/platform/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "loader/base/basics.h"
+#include "loader/platform/fill.h"
 
-static int read_all(struct nj_file *file, int fd, size_t expected, size_t limit)
+static int read_some(void *fd, void *buffer, size_t *size)
 {
-	size_t capacity = 0;
+	ssize_t got;
 
-	for (;;) {
-		ssize_t got;
-
-		if (file->size == capacity) {
-			unsigned char *data;
-
-			if (capacity > limit)
-				return EFBIG;
-			/* One spare byte lets the read that finds the end need no more room. */
-			capacity = capacity ? 2 * capacity : expected + 1;
-			if (capacity > limit)
-				capacity = limit + 1;
-			data = realloc(file->data, capacity + NJ_FILE_PADDING);
-			if (!data)
-				return ENOMEM;
-			file->data = data;
-		}
-
-		got = read(fd, file->data + file->size, capacity - file->size);
-		if (got > 0) {
-			file->size += (size_t)got;
-		} else if (got == 0) {
-			memset(file->data + file->size, 0, NJ_FILE_PADDING);
-			return 0;
-		} else if (errno != EINTR) {
+	while ((got = read(*(int *)fd, buffer, *size)) < 0) {
+		if (errno != EINTR)
 			return errno;
-		}
 	}
+	*size = (size_t)got;
+	return 0;
 }
 
 int nj_file_read(struct nj_file *file, const char *path, size_t limit, size_t pipe_limit)
@@ -58,21 +39,26 @@ int nj_file_read(struct nj_file *file, const char *path, size_t limit, size_t pi
 		limit = pipe_limit;
 	else if (!S_ISREG(status.st_mode))
 		return ENODEV;
-	if ((size_t)status.st_size > limit)
-		return EFBIG;
 
 	/* Without O_NONBLOCK, opening a FIFO waits for a writer that may never come. */
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return errno;
 	fcntl(fd, F_SETFL, 0);
-	error = read_all(file, fd, status.st_size ? (size_t)status.st_size : 65535, limit);
+	error = nj_file_fill(file, read_some, &fd, (size_t)status.st_size, limit);
 	close(fd);
+	return error;
+}
 
-	if (error) {
-		free(file->data);
-		*file = (struct nj_file){ 0 };
-	}
+int nj_file_read_head(const char *path, void *buffer, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t got = fd < 0 ? -1 : pread(fd, buffer, *size, 0);
+	int error = got < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	*size = error ? 0 : (size_t)got;
 	return error;
 }
 
@@ -95,4 +81,71 @@ int nj_file_write(int fd, const void *data, size_t size)
 			return errno;
 	}
 	return 0;
+}
+
+void nj_stderr_write(const char *text, size_t size)
+{
+	while (write(STDERR_FILENO, text, size) < 0 && errno == EINTR)
+		continue;
+}
+
+int nj_file_save(const char *path, enum nj_save how, const void *data, size_t size)
+{
+	int mode = how == NJ_SAVE_NEW ? O_EXCL : how == NJ_SAVE_APPEND ? O_APPEND : O_TRUNC;
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | mode, 0600);
+	int error;
+
+	if (fd < 0)
+		return errno;
+	error = nj_file_write(fd, data, size);
+	return close(fd) < 0 && !error ? errno : error;
+}
+
+int nj_file_remove(const char *path)
+{
+	return unlink(path) < 0 ? errno : 0;
+}
+
+int nj_file_rename(const char *from, const char *to)
+{
+	return rename(from, to) < 0 ? errno : 0;
+}
+
+enum nj_file_kind nj_file_kind(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return NJ_FILE_NONE;
+	if (S_ISREG(status.st_mode))
+		return NJ_FILE_REGULAR;
+	return S_ISDIR(status.st_mode) ? NJ_FILE_FOLDER : NJ_FILE_OTHER;
+}
+
+bool nj_file_is_listed(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0;
+}
+
+bool nj_file_is_link(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+bool nj_file_same(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+const char *nj_error_text(int error, char *buffer, size_t size)
+{
+	return strerror_r(error, buffer, size);
 }

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: MIT */
+/* This process on Linux: its objects are read from their dynamic sections, in memory. */
 #include "loader/platform/process.h"
 
+#include <errno.h>
 #include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "loader/base/path.h"
+#include "loader/platform/env.h"
 
 struct walk {
 	struct nj_process *process;
@@ -50,65 +57,31 @@ static const char *strings_of(const struct dl_phdr_info *info, const Elf64_Dyn *
 	return NULL;
 }
 
-static void keep(struct nj_object *object, const char *string)
+static const char *string_of(const char *strings, const Elf64_Dyn *entry)
 {
-	nj_text_append(&object->strings, string, strlen(string) + 1);
-}
-
-static const char *after(const char *string)
-{
-	return string + strlen(string) + 1;
-}
-
-static bool copy_strings(struct nj_object *object, const struct dl_phdr_info *info)
-{
-	const Elf64_Dyn *dynamic = dynamic_of(info);
-	const char *strings = strings_of(info, dynamic);
-	const Elf64_Dyn *soname;
-	const Elf64_Dyn *run_path;
-
-	if (!strings) {
-		strings = "";
-		dynamic = NULL;
-	}
-	soname = find(dynamic, DT_SONAME);
-	run_path = find(dynamic, DT_RUNPATH);
-	object->inheritable = !run_path;
-	if (!run_path)
-		run_path = find(dynamic, DT_RPATH);
-
-	keep(object, info->dlpi_name ? info->dlpi_name : "");
-	keep(object, soname ? strings + soname->d_un.d_val : "");
-	keep(object, run_path ? strings + run_path->d_un.d_val : "");
-	for (; (dynamic = find(dynamic, DT_NEEDED)); dynamic++)
-		keep(object, strings + dynamic->d_un.d_val);
-	if (object->strings.failed)
-		return false;
-
-	object->path = object->strings.data;
-	object->soname = after(object->path);
-	object->run_path = after(object->soname);
-	object->needed = after(object->run_path);
-	return true;
+	return entry ? strings + entry->d_un.d_val : "";
 }
 
 static int add_object(struct dl_phdr_info *info, size_t size, void *context)
 {
 	const struct walk *walk = context;
-	struct nj_process *process = walk->process;
-	struct nj_object *objects = nj_grow(process->objects, process->count, sizeof(*objects));
+	const char *strings = strings_of(info, dynamic_of(info));
+	const Elf64_Dyn *dynamic = strings ? dynamic_of(info) : NULL;
+	const Elf64_Dyn *run_path = find(dynamic, DT_RUNPATH);
 	struct nj_object *object;
 
 	(void)size;
-	if (!objects)
+	object = nj_process_add(walk->process, info->dlpi_name ? info->dlpi_name : "",
+				string_of(strings, find(dynamic, DT_SONAME)),
+				string_of(strings, run_path ? run_path : find(dynamic, DT_RPATH)));
+	if (!object)
 		return -1;
-	process->objects = objects;
-	object = &objects[process->count++];
-	*object = (struct nj_object){
-		.is_caller = holds(info, walk->caller),
-		.is_nvjl = holds(info, (uintptr_t)add_object),
-	};
-	return copy_strings(object, info) ? 0 : -1;
+	object->inheritable = !run_path;
+	object->is_caller = holds(info, walk->caller);
+	object->is_nvjl = holds(info, (uintptr_t)add_object);
+	for (; (dynamic = find(dynamic, DT_NEEDED)); dynamic++)
+		nj_object_add_needed(object, string_of(strings, dynamic));
+	return nj_object_finish(object) ? 0 : -1;
 }
 
 bool nj_process_read(struct nj_process *process, const void *caller)
@@ -122,19 +95,32 @@ bool nj_process_read(struct nj_process *process, const void *caller)
 	return false;
 }
 
-void nj_process_free(struct nj_process *process)
+unsigned long nj_process_id(void)
 {
-	for (size_t i = 0; i < process->count; i++)
-		nj_text_free(&process->objects[i].strings);
-	free(process->objects);
-	*process = (struct nj_process){ 0 };
+	return (unsigned long)getpid();
 }
 
-bool nj_object_needs(const struct nj_object *object, const char *name)
+bool nj_program_file(char *out)
 {
-	for (const char *needed = object->needed; *needed; needed = after(needed)) {
-		if (nj_starts_with(needed, name))
-			return true;
-	}
-	return false;
+	return realpath("/proc/self/exe", out) != NULL;
+}
+
+/* A relative path was relative to the directory at the start, which PWD may still name. */
+static bool locate_started(char *out, const char *path)
+{
+	const char *pwd = nj_getenv("PWD");
+	char joined[PATH_MAX];
+
+	if (!path || !strchr(path, '/'))
+		return false;
+	if (nj_path_absolute(out, path) && access(out, X_OK) == 0)
+		return true;
+	return pwd && *pwd == '/' && nj_path_format(joined, "%s/%s", pwd, path) &&
+	       nj_path_absolute(out, joined) && access(out, X_OK) == 0;
+}
+
+bool nj_program_started_as(char *out)
+{
+	return locate_started(out, program_invocation_name) ||
+	       locate_started(out, (const char *)getauxval(AT_EXECFN));
 }

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The constants of Linux. Include loader/platform/system.h, not this. */
+#pragma once
+
+#include <limits.h> /* PATH_MAX */
+
+#if defined(__x86_64__)
+#define NJ_MACHINE_NAME "x86_64"
+#elif defined(__aarch64__)
+#define NJ_MACHINE_NAME "aarch64"
+#else
+#error "nvJitLink exists only for x86-64 and aarch64"
+#endif
+
+/* What joins the parts of a path; all that may; and what joins the paths of a list. */
+#define NJ_SEPARATOR "/"
+#define NJ_SEPARATORS "/"
+#define NJ_LIST_SEPARATOR ":"
+
+/* How the user's shell quotes a word, and how that quote is written inside one. */
+#define NJ_SHELL_QUOTE "'"
+#define NJ_SHELL_INNER_QUOTE "'\\''"
+
+/* The compiler's name for the formats that printf() takes. */
+#define NJ_PRINTF_STYLE printf
+
+#define NJ_BINARY_FORMAT "an ELF file"
+
+/* How the name of every nvJitLink starts, and the name of NVIDIA's driver. */
+#define NJ_LIBRARY_NAME "libnvJitLink.so"
+#define NJ_DRIVER_NAME "libcuda.so.1"
+
+/* Compares up to so many bytes of two file names, by the system's rule for upper and lower case. */
+#define NJ_NAME_COMPARE strncmp

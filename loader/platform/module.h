@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Shared libraries, loaded into this process. A failure here is never left for the program. */
+#pragma once
+
+#include <stddef.h>
+
+/* Loads the file at an absolute path, with its symbols kept local. NULL fills @reason. */
+void *nj_module_open(const char *path, char *reason, size_t size);
+
+/* Loads a library that is part of the system, by name. */
+void *nj_module_open_system(const char *name);
+
+void *nj_module_symbol(void *module, const char *name);
+void nj_module_close(void *module);

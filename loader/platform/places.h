@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What NVIDIA's library is called on this system, and where it can lie. These only name places,
+ * which need not exist. loader/find.c puts them in order, and loader/search.c looks.
+ */
+#pragma once
+
+#include "loader/base/version.h"
+#include "loader/platform/folder.h"
+
+/* The major in a name such as "libnvJitLink.so.12" or "nvJitLink_120_0.dll", or 0. */
+unsigned nj_soname_major(const char *name);
+
+/* The whole version, if the name of the file at @path or of a link's target shows it; else 0. */
+struct nj_version nj_version_in_name(const char *path);
+
+/* Where in site-packages NVIDIA's wheel for @major puts the library. */
+const char *nj_wheel_dir(unsigned major);
+
+/* Calls @fn with each file in @dir that a program could load as nvJitLink. */
+void nj_places_in_dir(const char *dir, nj_path_fn *fn, void *context);
+
+/* These call @fn with directories: those of a site-packages, and a prefix's own. */
+void nj_places_in_site(const char *site, nj_path_fn *fn, void *context);
+void nj_places_in_prefix(const char *prefix, nj_path_fn *fn, void *context);
+
+/* The directories of a run path. @file is the object that has it; "" if its place is not known. */
+void nj_places_on_run_path(const char *run_path, const char *file, nj_path_fn *fn, void *context);
+
+/*
+ * The variable that steers the system's own search, and its directories for the program at @file,
+ * which may be "". Relative entries are passed on as they are.
+ */
+extern const char nj_library_path_variable[];
+void nj_places_on_library_path(const char *file, nj_path_fn *fn, void *context);
+
+enum nj_place {
+	NJ_PLACE_FILE,
+	NJ_PLACE_DIR,
+	NJ_PLACE_PREFIX,
+};
+
+/* @origin is static, and says in a word or two why the place is tried. */
+typedef void nj_place_fn(void *context, enum nj_place kind, const char *path, const char *origin);
+
+/* Where toolkits and the system's packages are installed, in the order of preference. */
+void nj_places_installed(nj_place_fn *fn, void *context);
