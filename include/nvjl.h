@@ -17,11 +17,16 @@
  * Failures are sticky, so one check at the end is enough.
  *
  * Threads: every function may be called from any thread, and from a constructor. One nvjl_link is
- * used by one thread at a time. An nvjl_library and an nvjl_list never change, and can be shared.
+ * used by one thread at a time. An nvjl_library, an nvjl_list and an nvjl_input never change, and
+ * can be shared; so can an nvjl_settings, while no thread sets anything in it.
  *
  * Loading: nothing happens until the first call that needs NVIDIA's library, which then stays
  * loaded until the process ends. It is opened with RTLD_LOCAL, but that does not hide its SONAME:
- * it will serve any object loaded later that needs libnvJitLink.so.<major>.
+ * it will serve any object loaded later that needs libnvJitLink.so.<major>. An isolated job loads
+ * it in a worker process instead.
+ *
+ * Words: a release is a CUDA version such as 12.4, and its major is 12. Paths are the system's
+ * bytes on Linux, and UTF-8 on Windows.
  *
  * No function aborts, exits, or prints more than NVJL_LOG asks for.
  */
@@ -30,13 +35,39 @@
 
 #include <stddef.h>
 
+/* The version of this header. nvjl_version() gives that of the library. */
+#define NVJL_VERSION_MAJOR 0
+#define NVJL_VERSION_MINOR 2
+#define NVJL_VERSION_PATCH 0
+#define NVJL_VERSION_AT_LEAST(major, minor) \
+	(NVJL_NUMBER(NVJL_VERSION_MAJOR, NVJL_VERSION_MINOR) >= NVJL_NUMBER(major, minor))
+
+/* A release or a PTX ISA as one number, in the form of CUDA_VERSION: 12.4 is 12040. */
+#define NVJL_NUMBER(major, minor) (1000U * (major) + 10U * (minor))
+#define NVJL_NUMBER_MAJOR(number) ((number) / 1000U)
+#define NVJL_NUMBER_MINOR(number) ((number) % 1000U / 10U)
+
+/*
+ * Marks each function. Only the build of the shared library defines NVJL_BUILD_SHARED. The static
+ * library exports nothing, so that two copies in one process never call each other.
+ */
+#ifndef NVJL_API
+#if !defined(NVJL_BUILD_SHARED)
+#define NVJL_API
+#elif defined(_WIN32)
+#define NVJL_API __declspec(dllexport)
+#else
+#define NVJL_API __attribute__((visibility("default")))
+#endif
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /*
- * The values are those of nvJitLink 13, whatever library is in use. A later library may return a
- * value that is not listed; it is passed on.
+ * The values below 1000 are those of nvJitLink 13, whatever library is in use. A later library may
+ * return a value that is not listed; it is passed on. Those from 1000 are nvjl's own (since 0.2).
  */
 typedef enum nvjl_result {
 	NVJL_SUCCESS = 0,
@@ -59,11 +90,13 @@ typedef enum nvjl_result {
 	NVJL_ERROR_UNSUPPORTED_ARCH = 17,
 	NVJL_ERROR_LTO_NOT_ENABLED = 18,
 
-	/* nvjl's own results lie far from NVIDIA's. */
+	/* Only jobs from nvjl_link_create_with(), and functions that say so, give these two. */
 	NVJL_ERROR_NO_LIBRARY = 1000,
 	NVJL_ERROR_OUT_OF_MEMORY = 1001,
-	NVJL_ERROR_NO_WORKER = 1002,
-	NVJL_ERROR_WORKER_DIED = 1003,
+
+	/* Any step of an isolated job may give these three. */
+	NVJL_ERROR_NO_WORKER = 1002,   /* it is missing, of another version, or did not start */
+	NVJL_ERROR_WORKER_DIED = 1003, /* it crashed, exited or was killed */
 	NVJL_ERROR_TIMEOUT = 1004,
 
 	NVJL_RESULT_MAX_ENUM = 0x7fffffff /* makes room for later values in C++ */
@@ -71,16 +104,33 @@ typedef enum nvjl_result {
 
 typedef enum nvjl_input_type {
 	NVJL_INPUT_NONE = 0,
-	NVJL_INPUT_CUBIN = 1,	/* relocatable machine code (nvcc -rdc=true -cubin) */
-	NVJL_INPUT_PTX = 2,	/* text; a terminating NUL is optional */
-	NVJL_INPUT_LTOIR = 3,	/* needs the option -lto */
-	NVJL_INPUT_FATBIN = 4,	/* a bundle of the three above */
-	NVJL_INPUT_OBJECT = 5,	/* a host object (nvcc -dc) */
-	NVJL_INPUT_LIBRARY = 6, /* a static archive of host objects */
-	NVJL_INPUT_INDEX = 7,	/* passed to the library unread */
-	NVJL_INPUT_ANY = 10,	/* told from the content */
+	NVJL_INPUT_CUBIN = 1,	  /* relocatable machine code (nvcc -rdc=true -cubin) */
+	NVJL_INPUT_PTX = 2,	  /* text; a terminating NUL is optional */
+	NVJL_INPUT_LTOIR = 3,	  /* needs the option -lto */
+	NVJL_INPUT_FATBIN = 4,	  /* a bundle of the three above */
+	NVJL_INPUT_OBJECT = 5,	  /* a host object (nvcc -dc) */
+	NVJL_INPUT_LIBRARY = 6,	  /* a static archive of host objects */
+	NVJL_INPUT_INDEX = 7,	  /* passed to the library unread */
+	NVJL_INPUT_ANY = 10,	  /* told from the content */
+	NVJL_INPUT_BINARY = 1000, /* a program or shared library; see nvjl_input_kind() */
 	NVJL_INPUT_MAX_ENUM = 0x7fffffff
 } nvjl_input_type;
+
+typedef enum nvjl_log_level {
+	NVJL_LOG_NOTICE = 1, /* what the user should see unasked */
+	NVJL_LOG_INFO = 2,   /* the choice of a library, and each explanation */
+	NVJL_LOG_DEBUG = 3,  /* also each place searched, and each job */
+	NVJL_LOG_MAX_ENUM = 0x7fffffff
+} nvjl_log_level;
+
+/* The groups of places that a search tries, in its order of preference. */
+typedef enum nvjl_tier {
+	NVJL_TIER_NAMED = 0,	 /* NVJL_LIBRARY, NVJL_PATH, or paths that the caller gave */
+	NVJL_TIER_OWN = 1,	 /* installed with the caller or the program */
+	NVJL_TIER_ACTIVATED = 2, /* the active venv or conda environment */
+	NVJL_TIER_SYSTEM = 3,
+	NVJL_TIER_MAX_ENUM = 0x7fffffff
+} nvjl_tier;
 
 /* One link job. */
 typedef struct nvjl_link nvjl_link;
@@ -88,13 +138,17 @@ typedef struct nvjl_link nvjl_link;
 typedef struct nvjl_library nvjl_library;
 /* The files that a search found. */
 typedef struct nvjl_list nvjl_list;
+/* How jobs are to run. */
+typedef struct nvjl_settings nvjl_settings;
+/* What was read from one file. */
+typedef struct nvjl_input nvjl_input;
 
 /**
- * nvjl_version() - nvjl's own version, such as "0.1.0"
+ * nvjl_version() - nvjl's own version, such as "0.2.0"
  *
  * Since: 0.1
  */
-const char *nvjl_version(void);
+NVJL_API const char *nvjl_version(void);
 
 /**
  * nvjl_result_name() - a result's name, such as "NVJL_ERROR_OUTDATED_LIBRARY"
@@ -102,7 +156,7 @@ const char *nvjl_version(void);
  * Return: a static string; "NVJL_ERROR_UNKNOWN" for a value that is not listed.
  * Since: 0.1
  */
-const char *nvjl_result_name(nvjl_result result);
+NVJL_API const char *nvjl_result_name(nvjl_result result);
 
 /**
  * nvjl_result_description() - a result in a few words
@@ -110,7 +164,101 @@ const char *nvjl_result_name(nvjl_result result);
  * Return: a static string, never NULL. A job's error log says more.
  * Since: 0.1
  */
-const char *nvjl_result_description(nvjl_result result);
+NVJL_API const char *nvjl_result_description(nvjl_result result);
+
+/**
+ * nvjl_package_name() - the package on PyPI that holds NVIDIA's library for a major
+ *
+ * Return: a static string, such as "nvidia-nvjitlink-cu12".
+ * Since: 0.2
+ */
+NVJL_API const char *nvjl_package_name(unsigned major);
+
+/*
+ * Settings
+ *
+ * A job copies its settings, so they may be changed or destroyed while it lives. Each setter
+ * returns NVJL_ERROR_NULL_INPUT for NULL settings, and changes nothing if it fails.
+ */
+
+/**
+ * nvjl_settings_create() - make settings, each at its default
+ * @settings: receives them; NULL on failure
+ *
+ * Return: NVJL_ERROR_OUT_OF_MEMORY is possible.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_create(nvjl_settings **settings);
+
+/**
+ * nvjl_settings_destroy() - free settings, or do nothing for NULL
+ *
+ * Since: 0.2
+ */
+NVJL_API void nvjl_settings_destroy(nvjl_settings *settings);
+
+/**
+ * nvjl_settings_set_versions() - allow only some releases
+ * @range: such as "12", "12.8.93", ">=12.4,<13" or "!=13.1"; NULL allows all. It is copied.
+ *
+ * A library must also pass the user's NVJL_VERSION.
+ *
+ * Return: NVJL_ERROR_INVALID_INPUT if @range is malformed; NVJL_ERROR_OUT_OF_MEMORY.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_versions(nvjl_settings *settings, const char *range);
+
+/**
+ * nvjl_settings_set_lenient() - follow NVIDIA's rules in place of nvjl's
+ *
+ * A lenient job goes on after a failed add, gives the library's own results, and only warns in
+ * the info log of code that the library leaves out.
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_lenient(nvjl_settings *settings, int lenient);
+
+/*
+ * Receives one line, without a newline, and its nvjl_log_level. It is called in the thread that
+ * called nvjl, must return, and must not call nvjl.
+ */
+typedef void nvjl_log_fn(void *context, int level, const char *line);
+
+/**
+ * nvjl_settings_set_log() - receive the lines that NVJL_LOG would print about a job
+ * @fn: takes the place of stderr, and gets every level whatever NVJL_LOG says; NULL undoes that
+ * @context: passed to @fn; it must outlive each job that has these settings
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_log(nvjl_settings *settings, nvjl_log_fn *fn, void *context);
+
+/**
+ * nvjl_settings_set_isolated() - run jobs in a worker process, where a crash is only an error
+ * @isolated: 1 or 0; or -1, the default, to follow NVJL_ISOLATE
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_isolated(nvjl_settings *settings, int isolated);
+
+/**
+ * nvjl_settings_set_timeout() - limit the time that an isolated job spends in NVIDIA's library
+ * @seconds: the limit; or 0, the default, to follow NVJL_TIMEOUT
+ *
+ * Return: NVJL_ERROR_INVALID_INPUT if @seconds is negative or not a number.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_timeout(nvjl_settings *settings, double seconds);
+
+/**
+ * nvjl_settings_set_worker() - say where the program nvjl-worker is
+ * @path: it is copied. NULL, the default, tries NVJL_WORKER, then "nvjl-worker" and
+ *	"nvjl/nvjl-worker" beside the library or program that holds nvjl.
+ *
+ * Return: NVJL_ERROR_OUT_OF_MEMORY is possible.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_settings_set_worker(nvjl_settings *settings, const char *path);
 
 /*
  * Linking
@@ -124,23 +272,37 @@ const char *nvjl_result_description(nvjl_result result);
  * nvjl_link_create() - start a job
  * @link: receives the job, also on failure, so that its log can be read. Destroy it either way.
  *	It is NULL only when memory ran out.
- * @library: the library to use, or NULL for the one that nvjl_library_open() gives for major 0.
- *	It may be closed while the job lives.
+ * @library: the library to use, which may be closed while the job lives. With NULL, nvjl chooses
+ *	one that fits the target, the driver and the first input.
  * @options: nvJitLink's options, one in each string. "-arch=sm_NN" is required.
  * @count: the number of options
  *
  * Return: NVJL_ERROR_OUTDATED_LIBRARY if there is no library, or it is too old for an option.
  * Since: 0.1
  */
-nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
-			     const char *const *options, size_t count);
+NVJL_API nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
+				      const char *const *options, size_t count);
+
+/**
+ * nvjl_link_create_with() - start a job with settings
+ * @settings: may be NULL
+ *
+ * As nvjl_link_create(), but the job's results are more exact. It gives NVJL_ERROR_NO_LIBRARY if
+ * there is none, so that NVJL_ERROR_OUTDATED_LIBRARY always means "too old"; and at any step
+ * NVJL_ERROR_OUT_OF_MEMORY in place of NVJL_ERROR_INTERNAL if nvjl ran out of it.
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_link_create_with(nvjl_link **link, const nvjl_library *library,
+					   const nvjl_settings *settings,
+					   const char *const *options, size_t count);
 
 /**
  * nvjl_link_destroy() - free a job with its outputs and logs, and set *@link to NULL
  *
  * Since: 0.1
  */
-nvjl_result nvjl_link_destroy(nvjl_link **link);
+NVJL_API nvjl_result nvjl_link_destroy(nvjl_link **link);
 
 /**
  * nvjl_link_add_data() - add an input from memory
@@ -152,8 +314,8 @@ nvjl_result nvjl_link_destroy(nvjl_link **link);
  * Return: NVJL_ERROR_OUTDATED_LIBRARY if the input or the target is newer than the library.
  * Since: 0.1
  */
-nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void *data, size_t size,
-			       const char *name);
+NVJL_API nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void *data,
+					size_t size, const char *name);
 
 /**
  * nvjl_link_add_file() - add an input from a file (up to 4 GiB) or a pipe (up to 1 GiB)
@@ -161,14 +323,14 @@ nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void
  * Return: as nvjl_link_add_data(); NVJL_ERROR_INVALID_INPUT if @path cannot be read.
  * Since: 0.1
  */
-nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, const char *path);
+NVJL_API nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, const char *path);
 
 /**
  * nvjl_link_complete() - link what was added
  *
  * Since: 0.1
  */
-nvjl_result nvjl_link_complete(nvjl_link *link);
+NVJL_API nvjl_result nvjl_link_complete(nvjl_link *link);
 
 /**
  * nvjl_link_get_cubin() - the machine code of a completed job
@@ -179,7 +341,7 @@ nvjl_result nvjl_link_complete(nvjl_link *link);
  *
  * Since: 0.1
  */
-nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *size);
+NVJL_API nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *size);
 
 /**
  * nvjl_link_get_ptx() - the PTX of a job completed with -lto and -ptx
@@ -188,7 +350,7 @@ nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *siz
  *
  * Since: 0.1
  */
-nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size);
+NVJL_API nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size);
 
 /**
  * nvjl_link_get_ltoir() - the LTO-IR of a job completed with -lto
@@ -198,7 +360,7 @@ nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size);
  * Return: NVJL_ERROR_OUTDATED_LIBRARY if the library cannot give LTO-IR.
  * Since: 0.1
  */
-nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *size);
+NVJL_API nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *size);
 
 /**
  * nvjl_link_error_log() - the library's error messages, then nvjl's explanation
@@ -208,7 +370,7 @@ nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *siz
  *	the job, or until the job is destroyed.
  * Since: 0.1
  */
-const char *nvjl_link_error_log(nvjl_link *link, size_t *length);
+NVJL_API const char *nvjl_link_error_log(nvjl_link *link, size_t *length);
 
 /**
  * nvjl_link_info_log() - warnings, and what options such as -verbose and -time report
@@ -217,13 +379,27 @@ const char *nvjl_link_error_log(nvjl_link *link, size_t *length);
  *
  * Since: 0.1
  */
-const char *nvjl_link_info_log(nvjl_link *link, size_t *length);
+NVJL_API const char *nvjl_link_info_log(nvjl_link *link, size_t *length);
+
+/**
+ * nvjl_link_get_library() - the library that a job uses
+ * @library: receives a handle that the caller closes; NULL on failure
+ *
+ * If nvjl chose the library, the choice is final once an input has been added.
+ *
+ * Return: NVJL_ERROR_NO_LIBRARY if the job has none; NVJL_ERROR_OUT_OF_MEMORY.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_link_get_library(nvjl_link *link, nvjl_library **library);
 
 /*
  * Libraries
  *
  * Several can be open side by side. A failed open still gives a handle, which holds the reason;
  * a job created with it fails with that reason in its log. Close it either way.
+ *
+ * The functions from nvjl_library_version() on take NULL for the default library: the one that
+ * nvjl_library_open() gives for major 0.
  */
 
 /**
@@ -236,7 +412,7 @@ const char *nvjl_link_info_log(nvjl_link *link, size_t *length);
  * Return: NVJL_ERROR_OUTDATED_LIBRARY if there is no usable library.
  * Since: 0.1
  */
-nvjl_result nvjl_library_open(nvjl_library **library, unsigned major);
+NVJL_API nvjl_result nvjl_library_open(nvjl_library **library, unsigned major);
 
 /**
  * nvjl_library_open_path() - open one file, whatever the NVJL_ variables say
@@ -245,14 +421,14 @@ nvjl_result nvjl_library_open(nvjl_library **library, unsigned major);
  *
  * Since: 0.1
  */
-nvjl_result nvjl_library_open_path(nvjl_library **library, const char *path);
+NVJL_API nvjl_result nvjl_library_open_path(nvjl_library **library, const char *path);
 
 /**
  * nvjl_library_close() - free a handle, or do nothing for NULL. NVIDIA's library stays loaded.
  *
  * Since: 0.1
  */
-void nvjl_library_close(nvjl_library *library);
+NVJL_API void nvjl_library_close(nvjl_library *library);
 
 /**
  * nvjl_library_error() - why the open failed: the places searched, each rejection, and the fix
@@ -260,29 +436,69 @@ void nvjl_library_close(nvjl_library *library);
  * Return: text that the handle owns; "" after a successful open.
  * Since: 0.1
  */
-const char *nvjl_library_error(const nvjl_library *library);
+NVJL_API const char *nvjl_library_error(const nvjl_library *library);
 
 /**
  * nvjl_library_path() - the library's absolute path, or NULL after a failed open
  *
  * Since: 0.1
  */
-const char *nvjl_library_path(const nvjl_library *library);
+NVJL_API const char *nvjl_library_path(const nvjl_library *library);
 
 /**
  * nvjl_library_version() - the library's CUDA release, also where it lacks nvJitLinkVersion
- * @library: a handle, or NULL for the library that nvjl_link_create() takes for NULL
  * @major: may be NULL, as may @minor
  *
  * Return: NVJL_ERROR_OUTDATED_LIBRARY if there is no usable library.
  * Since: 0.1
  */
-nvjl_result nvjl_library_version(const nvjl_library *library, unsigned *major, unsigned *minor);
+NVJL_API nvjl_result nvjl_library_version(const nvjl_library *library, unsigned *major,
+					  unsigned *minor);
+
+/**
+ * nvjl_library_patch() - the third number of the library's version, such as 127 in 12.4.127
+ *
+ * It may have to read much of the file.
+ *
+ * Return: the number, or -1 if it is not known.
+ * Since: 0.2
+ */
+NVJL_API int nvjl_library_patch(const nvjl_library *library);
+
+/**
+ * nvjl_library_ptx_isa() - the highest PTX ISA that the library reads
+ *
+ * Return: such as NVJL_NUMBER(8, 4); 0 without a library, or for a release newer than nvjl.
+ * Since: 0.2
+ */
+NVJL_API unsigned nvjl_library_ptx_isa(const nvjl_library *library);
+
+#define NVJL_TARGET_SIZE 16
+
+/**
+ * nvjl_library_target() - one of the targets that the library links for, in rising order
+ * @index: counts from 0
+ * @name: receives such as "sm_90a"
+ *
+ * Return: 1; or 0 past the last, without a library, or for a release newer than nvjl.
+ * Since: 0.2
+ */
+NVJL_API int nvjl_library_target(const nvjl_library *library, size_t index,
+				 char name[NVJL_TARGET_SIZE]);
+
+/**
+ * nvjl_library_missing() - one of nvJitLink's functions that the library does not export
+ * @index: counts from 0
+ *
+ * Return: a static string such as "nvJitLinkVersion"; NULL past the last, or without a library.
+ * Since: 0.2
+ */
+NVJL_API const char *nvjl_library_missing(const nvjl_library *library, size_t index);
 
 /**
  * nvjl_library_supports() - ask what a library can do
- * @what: a function ("nvJitLinkGetLinkedLTOIR"), a target ("sm_120"), an option ("-no-cache") or
- *	a PTX ISA ("ptx8.7")
+ * @what: a function ("nvJitLinkGetLinkedLTOIR"), a target ("sm_120"), an option ("-no-cache",
+ *	"-arch=sm_120") or a PTX ISA ("ptx8.7")
  *
  * All but the presence of a function comes from nvjl's table of releases, so an answer costs no
  * link and does not start the driver.
@@ -291,7 +507,7 @@ nvjl_result nvjl_library_version(const nvjl_library *library, unsigned *major, u
  *	that is newer than nvjl.
  * Since: 0.1
  */
-int nvjl_library_supports(const nvjl_library *library, const char *what);
+NVJL_API int nvjl_library_supports(const nvjl_library *library, const char *what);
 
 /*
  * Listing
@@ -306,42 +522,60 @@ int nvjl_library_supports(const nvjl_library *library, const char *what);
  *
  * Since: 0.1
  */
-nvjl_result nvjl_list_create(nvjl_list **list);
+NVJL_API nvjl_result nvjl_list_create(nvjl_list **list);
+
+/**
+ * nvjl_list_create_for() - search as another program would
+ * @program: its absolute path, such as that of a venv's Python; NULL for this one
+ *
+ * Return: NVJL_ERROR_OUT_OF_MEMORY is possible.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_list_create_for(nvjl_list **list, const char *program);
+
+/**
+ * nvjl_list_create_in() - search only the given places
+ * @paths: files, folders of libraries, site-packages, or prefixes such as a toolkit or a venv
+ *
+ * Return: NVJL_ERROR_OUT_OF_MEMORY is possible.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_list_create_in(nvjl_list **list, const char *const *paths, size_t count);
 
 /**
  * nvjl_list_destroy() - free a list, or do nothing for NULL
  *
  * Since: 0.1
  */
-void nvjl_list_destroy(nvjl_list *list);
+NVJL_API void nvjl_list_destroy(nvjl_list *list);
 
 /**
  * nvjl_list_count() - the number of files
  *
  * Since: 0.1
  */
-size_t nvjl_list_count(const nvjl_list *list);
+NVJL_API size_t nvjl_list_count(const nvjl_list *list);
 
 /**
  * nvjl_list_path() - a file's absolute path, for nvjl_library_open_path()
  *
  * Since: 0.1
  */
-const char *nvjl_list_path(const nvjl_list *list, size_t index);
+NVJL_API const char *nvjl_list_path(const nvjl_list *list, size_t index);
 
 /**
  * nvjl_list_origin() - what led to a file, such as "LD_LIBRARY_PATH"
  *
  * Since: 0.1
  */
-const char *nvjl_list_origin(const nvjl_list *list, size_t index);
+NVJL_API const char *nvjl_list_origin(const nvjl_list *list, size_t index);
 
 /**
  * nvjl_list_rejection() - why a file cannot be used, or NULL if it can
  *
  * Since: 0.1
  */
-const char *nvjl_list_rejection(const nvjl_list *list, size_t index);
+NVJL_API const char *nvjl_list_rejection(const nvjl_list *list, size_t index);
 
 /**
  * nvjl_list_version() - a file's CUDA release
@@ -350,14 +584,165 @@ const char *nvjl_list_rejection(const nvjl_list *list, size_t index);
  * Return: 1, or 0 if the file has none.
  * Since: 0.1
  */
-int nvjl_list_version(const nvjl_list *list, size_t index, unsigned *major, unsigned *minor);
+NVJL_API int nvjl_list_version(const nvjl_list *list, size_t index, unsigned *major,
+			       unsigned *minor);
 
 /**
  * nvjl_list_selected() - 1 if a file is the choice for its major, else 0
  *
  * Since: 0.1
  */
-int nvjl_list_selected(const nvjl_list *list, size_t index);
+NVJL_API int nvjl_list_selected(const nvjl_list *list, size_t index);
+
+/**
+ * nvjl_list_tier() - the group of places in which a file was found
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_tier nvjl_list_tier(const nvjl_list *list, size_t index);
+
+/**
+ * nvjl_list_original() - where a list first has a file that it met by several paths
+ *
+ * Return: that entry's index, which for most files is @index.
+ * Since: 0.2
+ */
+NVJL_API size_t nvjl_list_original(const nvjl_list *list, size_t index);
+
+/**
+ * nvjl_list_library() - a file, for the functions that ask about a library
+ *
+ * Asking does not load the file. A job that is created with the handle does.
+ *
+ * Return: a handle that belongs to the list: do not close it. For a file without a version, it is
+ *	like one from a failed open.
+ * Since: 0.2
+ */
+NVJL_API const nvjl_library *nvjl_list_library(const nvjl_list *list, size_t index);
+
+/**
+ * nvjl_list_error() - why no file is usable: the places searched, each rejection, and the fix
+ *
+ * Return: that text; "" if a file is usable.
+ * Since: 0.2
+ */
+NVJL_API const char *nvjl_list_error(const nvjl_list *list);
+
+/*
+ * Inputs
+ *
+ * What a file is and what it needs, told by reading it. No library is needed or loaded. Strings
+ * belong to the nvjl_input. A NULL one gives NULL or 0, but -1 where that stands for "not known".
+ */
+
+/**
+ * nvjl_input_read() - read an input from memory
+ * @input: receives the facts, also about bytes that are no input; NULL on failure
+ * @data: not used after the call
+ *
+ * Return: NVJL_ERROR_NULL_INPUT or NVJL_ERROR_OUT_OF_MEMORY are the only failures.
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_input_read(nvjl_input **input, const void *data, size_t size);
+
+/**
+ * nvjl_input_read_file() - read an input from a file (up to 4 GiB) or a pipe (up to 1 GiB)
+ *
+ * As nvjl_input_read(). If @path cannot be read, nvjl_input_problem() says so.
+ *
+ * Since: 0.2
+ */
+NVJL_API nvjl_result nvjl_input_read_file(nvjl_input **input, const char *path);
+
+/**
+ * nvjl_input_destroy() - free the facts, or do nothing for NULL
+ *
+ * Since: 0.2
+ */
+NVJL_API void nvjl_input_destroy(nvjl_input *input);
+
+/**
+ * nvjl_input_kind() - what the file is
+ *
+ * Return: NVJL_INPUT_NONE for no known kind. NVJL_INPUT_BINARY is a program or a shared library,
+ *	for Linux or Windows: it cannot be linked, but it may need nvJitLink in order to start.
+ * Since: 0.2
+ */
+NVJL_API nvjl_input_type nvjl_input_kind(const nvjl_input *input);
+
+/**
+ * nvjl_input_size() - the size in bytes
+ *
+ * Since: 0.2
+ */
+NVJL_API size_t nvjl_input_size(const nvjl_input *input);
+
+/**
+ * nvjl_input_problem() - why the file cannot be used as it is
+ *
+ * Return: words that follow the file's name, such as "is truncated"; NULL if none is seen.
+ * Since: 0.2
+ */
+NVJL_API const char *nvjl_input_problem(const nvjl_input *input);
+
+/**
+ * nvjl_input_target() - one of the targets that the input has code for
+ * @index: counts from 0
+ *
+ * Of an input with more than 64 different kinds of code, only the first 64 are seen.
+ *
+ * Return: "sm_80" for machine code, "compute_80" for PTX, "lto_80" for LTO-IR; NULL past the last.
+ * Since: 0.2
+ */
+NVJL_API const char *nvjl_input_target(const nvjl_input *input, size_t index);
+
+/**
+ * nvjl_input_toolkit() - the release that made the input, as an NVJL_NUMBER(); 0 if it does not say
+ *
+ * Since: 0.2
+ */
+NVJL_API unsigned nvjl_input_toolkit(const nvjl_input *input);
+
+/**
+ * nvjl_input_ptx_isa() - the .version of PTX, as an NVJL_NUMBER(); 0 for any other kind
+ *
+ * Since: 0.2
+ */
+NVJL_API unsigned nvjl_input_ptx_isa(const nvjl_input *input);
+
+/**
+ * nvjl_input_oldest_library() - the oldest nvJitLink that links all of the input's code
+ *
+ * For a binary it is the oldest that has all that the binary imports, and no other major will do.
+ *
+ * Return: an NVJL_NUMBER(); 0 if there is no device code, or no import.
+ * Since: 0.2
+ */
+NVJL_API unsigned nvjl_input_oldest_library(const nvjl_input *input);
+
+/**
+ * nvjl_input_relocatable() - whether the device code can be linked (nvcc -rdc=true)
+ *
+ * Return: 1 or 0; -1 if there is none, or compression hides the answer.
+ * Since: 0.2
+ */
+NVJL_API int nvjl_input_relocatable(const nvjl_input *input);
+
+/**
+ * nvjl_input_whole() - whether the file is free of damage that nvjl can see
+ *
+ * Return: 1 or 0; -1 for no known kind.
+ * Since: 0.2
+ */
+NVJL_API int nvjl_input_whole(const nvjl_input *input);
+
+/**
+ * nvjl_input_may_load() - whether a binary may load nvJitLink while it runs
+ *
+ * Return: 1 if it imports nothing from the library, and yet holds its name; else 0.
+ * Since: 0.2
+ */
+NVJL_API int nvjl_input_may_load(const nvjl_input *input);
 
 #ifdef __cplusplus
 }

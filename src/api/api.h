@@ -2,22 +2,25 @@
 /* What the files that implement nvjl.h share. */
 #pragma once
 
-#include "loader/base/text.h"
-#include "loader/open.h"
+#include "link/settings.h"
+#include "loader/search.h"
 #include "nvjl.h"
 
-/* In libnvjl.a the API stays hidden, so that two copies in one process never call each other. */
-#ifdef NJ_SHARED
-#define NJ_EXPORT __attribute__((visibility("default")))
-#else
-#define NJ_EXPORT
-#endif
-
+/* After a failed open both pointers are NULL. */
 struct nvjl_library {
-	const struct nj_library *real; /* NULL after a failed open */
+	const struct nj_library *opened;
+	const struct nj_candidate *listed; /* a list's file, which only a job opens */
 	struct nj_text error;
 };
 
-/* The library behind a handle, or the default one for NULL. If there is none, @error says why. */
-const struct nj_library *nj_api_library(const nvjl_library *library, const void *caller,
-					struct nj_text *error);
+struct nvjl_settings {
+	struct nj_settings job; /* without the two strings */
+	char *versions;
+	char *worker;
+};
+
+/* From NJ_RELEASE() to NVJL_NUMBER(), which has room for two digits of a minor. */
+static inline unsigned nj_api_number(unsigned release)
+{
+	return NVJL_NUMBER(NJ_MAJOR(release), NJ_MINOR(release) < 99 ? NJ_MINOR(release) : 99);
+}

@@ -1,17 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+/* nvjl_library: opening a library, and asking what it can do. */
+#include <stdio.h>
+
 #include "api/api.h"
 #include "loader/loader.h"
 #include "releases/releases.h"
-
-const struct nj_library *nj_api_library(const nvjl_library *library, const void *caller,
-					struct nj_text *error)
-{
-	if (!library)
-		return nj_load(&(struct nj_request){ .caller = caller }, error);
-	if (!library->real)
-		nj_text_puts(error, nj_text_string(&library->error));
-	return library->real;
-}
 
 static nvjl_result new_library(nvjl_library **library)
 {
@@ -21,18 +14,18 @@ static nvjl_result new_library(nvjl_library **library)
 	return *library ? NVJL_SUCCESS : NVJL_ERROR_INTERNAL;
 }
 
-NJ_EXPORT nvjl_result nvjl_library_open(nvjl_library **library, unsigned major)
+nvjl_result nvjl_library_open(nvjl_library **library, unsigned major)
 {
 	struct nj_request request = { .major = major, .caller = __builtin_return_address(0) };
 	nvjl_result result = new_library(library);
 
 	if (result)
 		return result;
-	(*library)->real = nj_load(&request, &(*library)->error);
-	return (*library)->real ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
+	(*library)->opened = nj_load(&request, &(*library)->error);
+	return (*library)->opened ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
-NJ_EXPORT nvjl_result nvjl_library_open_path(nvjl_library **library, const char *path)
+nvjl_result nvjl_library_open_path(nvjl_library **library, const char *path)
 {
 	nvjl_result result = new_library(library);
 
@@ -42,47 +35,111 @@ NJ_EXPORT nvjl_result nvjl_library_open_path(nvjl_library **library, const char 
 		nj_text_puts(&(*library)->error, "nvjl: the library's path is NULL.\n");
 		return NVJL_ERROR_NULL_INPUT;
 	}
-	(*library)->real = nj_load_path(path, &(*library)->error);
-	return (*library)->real ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
+	(*library)->opened = nj_load_path(path, &(*library)->error);
+	return (*library)->opened ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
-NJ_EXPORT void nvjl_library_close(nvjl_library *library)
+void nvjl_library_close(nvjl_library *library)
 {
 	if (library)
 		nj_text_free(&library->error);
 	free(library);
 }
 
-NJ_EXPORT const char *nvjl_library_error(const nvjl_library *library)
+const char *nvjl_library_error(const nvjl_library *library)
 {
 	if (!library || library->error.failed)
 		return "nvjl: out of memory.\n";
 	return nj_text_string(&library->error);
 }
 
-NJ_EXPORT const char *nvjl_library_path(const nvjl_library *library)
+const char *nvjl_library_path(const nvjl_library *library)
 {
-	return library && library->real ? library->real->path : NULL;
+	if (library && library->listed)
+		return library->listed->path;
+	return library && library->opened ? library->opened->path : NULL;
 }
 
-NJ_EXPORT nvjl_result nvjl_library_version(const nvjl_library *library, unsigned *major,
-					   unsigned *minor)
-{
-	struct nj_text error = { 0 };
-	const struct nj_library *real =
-		nj_api_library(library, __builtin_return_address(0), &error);
+/* What an opened library and a listed file have in common. The release is 0 for no library. */
+struct description {
+	unsigned release;
+	uint32_t functions;
+	const struct nj_library *opened;
+};
 
-	nj_text_free(&error);
+static struct description describe(const nvjl_library *library, const void *caller)
+{
+	const struct nj_library *opened = library ? library->opened : NULL;
+
+	if (!library) {
+		struct nj_text unread = { 0 };
+
+		opened = nj_load(&(struct nj_request){ .caller = caller }, &unread);
+		nj_text_free(&unread);
+	} else if (library->listed) {
+		const struct nj_identity *identity = &library->listed->identity;
+
+		return (struct description){ identity->version.release, identity->functions, NULL };
+	}
+	if (!opened)
+		return (struct description){ 0 };
+	return (struct description){ opened->release, opened->functions, opened };
+}
+
+nvjl_result nvjl_library_version(const nvjl_library *library, unsigned *major, unsigned *minor)
+{
+	unsigned release = describe(library, __builtin_return_address(0)).release;
+
 	if (major)
-		*major = real ? NJ_MAJOR(real->release) : 0;
+		*major = NJ_MAJOR(release);
 	if (minor)
-		*minor = real ? NJ_MINOR(real->release) : 0;
-	return real ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
+		*minor = NJ_MINOR(release);
+	return release ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
-NJ_EXPORT int nvjl_library_supports(const nvjl_library *library, const char *what)
+int nvjl_library_patch(const nvjl_library *library)
 {
-	if (!library || !library->real || !what)
+	const struct nj_library *opened = describe(library, __builtin_return_address(0)).opened;
+
+	if (library && library->listed)
+		return nj_exact_version(library->listed->path, library->listed->identity.version)
+			.patch;
+	return opened ? nj_library_version(opened).patch : NJ_NO_PATCH;
+}
+
+unsigned nvjl_library_ptx_isa(const nvjl_library *library)
+{
+	unsigned release = describe(library, __builtin_return_address(0)).release;
+
+	return nj_api_number(nj_release_format(release, NJ_FORMAT_PTX));
+}
+
+int nvjl_library_target(const nvjl_library *library, size_t index, char name[NVJL_TARGET_SIZE])
+{
+	unsigned release = describe(library, __builtin_return_address(0)).release;
+	struct nj_target target;
+
+	if (!name || !nj_release_target(release, index, &target))
 		return 0;
-	return nj_release_supports(library->real->release, library->real->functions, what);
+	snprintf(name, NVJL_TARGET_SIZE, "%s", nj_target_format(target).text);
+	return 1;
+}
+
+const char *nvjl_library_missing(const nvjl_library *library, size_t index)
+{
+	uint32_t functions = describe(library, __builtin_return_address(0)).functions;
+
+	for (int i = 0; functions && i < NJ_FUNCTION_COUNT; i++) {
+		if (!(functions & NJ_FUNCTION_BIT(i)) && !index--)
+			return nj_functions[i].name;
+	}
+	return NULL;
+}
+
+int nvjl_library_supports(const nvjl_library *library, const char *what)
+{
+	struct description found = describe(library, __builtin_return_address(0));
+
+	return found.release && what ? nj_release_supports(found.release, found.functions, what)
+				     : 0;
 }

@@ -1,26 +1,56 @@
 /* SPDX-License-Identifier: MIT */
+/* nvjl_link: a job of src/link, with outputs and logs that the job owns. */
 #include "api/api.h"
 #include "link/job.h"
+#include "loader/loader.h"
 
-NJ_EXPORT nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
-				       const char *const *options, size_t count)
+static nvjl_result create(nvjl_link **link, const nvjl_library *library,
+			  struct nj_settings *settings, const char *const *options, size_t count)
 {
-	struct nj_settings settings = { .request.caller = __builtin_return_address(0) };
+	struct nj_text error = { 0 };
 	void *handle;
 	int result;
 
 	if (!link)
 		return NVJL_ERROR_NULL_INPUT;
-	if (library) {
-		settings.library = library->real;
-		settings.no_library = library->real ? NULL : nvjl_library_error(library);
+	if (library && library->listed) {
+		settings->library = nj_load_path(library->listed->path, &error);
+		settings->no_library = settings->library ? NULL : nj_text_string(&error);
+	} else if (library) {
+		settings->library = library->opened;
+		settings->no_library = settings->library ? NULL : nvjl_library_error(library);
 	}
-	result = nj_job_create(&settings, options, count, &handle);
+	result = nj_job_create(settings, options, count, &handle);
+	nj_text_free(&error);
 	*link = handle;
 	return (nvjl_result)result;
 }
 
-NJ_EXPORT nvjl_result nvjl_link_destroy(nvjl_link **link)
+nvjl_result nvjl_link_create(nvjl_link **link, const nvjl_library *library,
+			     const char *const *options, size_t count)
+{
+	struct nj_settings job = { .request.caller = __builtin_return_address(0) };
+
+	return create(link, library, &job, options, count);
+}
+
+nvjl_result nvjl_link_create_with(nvjl_link **link, const nvjl_library *library,
+				  const nvjl_settings *settings, const char *const *options,
+				  size_t count)
+{
+	struct nj_settings job = { 0 };
+
+	if (settings) {
+		job = settings->job;
+		job.request.versions = settings->versions;
+		job.worker = settings->worker;
+	}
+	job.request.caller = __builtin_return_address(0);
+	job.results = NJ_RESULTS_EXACT;
+	return create(link, library, &job, options, count);
+}
+
+nvjl_result nvjl_link_destroy(nvjl_link **link)
 {
 	void *handle = link ? *link : NULL;
 	int result = nj_job_destroy(NJ_RESULTS_NVJL, &handle);
@@ -30,8 +60,8 @@ NJ_EXPORT nvjl_result nvjl_link_destroy(nvjl_link **link)
 	return (nvjl_result)result;
 }
 
-NJ_EXPORT nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void *data,
-					 size_t size, const char *name)
+nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, const void *data, size_t size,
+			       const char *name)
 {
 	struct nj_job *job;
 	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
@@ -39,7 +69,7 @@ NJ_EXPORT nvjl_result nvjl_link_add_data(nvjl_link *link, nvjl_input_type type, 
 	return (nvjl_result)(result ? result : nj_job_add_data(job, (int)type, data, size, name));
 }
 
-NJ_EXPORT nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, const char *path)
+nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, const char *path)
 {
 	struct nj_job *job;
 	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
@@ -47,7 +77,7 @@ NJ_EXPORT nvjl_result nvjl_link_add_file(nvjl_link *link, nvjl_input_type type, 
 	return (nvjl_result)(result ? result : nj_job_add_file(job, (int)type, path));
 }
 
-NJ_EXPORT nvjl_result nvjl_link_complete(nvjl_link *link)
+nvjl_result nvjl_link_complete(nvjl_link *link)
 {
 	struct nj_job *job;
 	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
@@ -69,12 +99,12 @@ static nvjl_result get(nvjl_link *link, enum nj_output output, const void **data
 	return (nvjl_result)result;
 }
 
-NJ_EXPORT nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *size)
+nvjl_result nvjl_link_get_cubin(nvjl_link *link, const void **cubin, size_t *size)
 {
 	return get(link, NJ_CUBIN, cubin, size);
 }
 
-NJ_EXPORT nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size)
+nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_t *size)
 {
 	const void *data;
 	nvjl_result result = get(link, NJ_PTX, ptx ? &data : NULL, size);
@@ -84,7 +114,7 @@ NJ_EXPORT nvjl_result nvjl_link_get_ptx(nvjl_link *link, const char **ptx, size_
 	return result;
 }
 
-NJ_EXPORT nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *size)
+nvjl_result nvjl_link_get_ltoir(nvjl_link *link, const void **ltoir, size_t *size)
 {
 	return get(link, NJ_LTOIR, ltoir, size);
 }
@@ -104,12 +134,29 @@ static const char *log_of(nvjl_link *link, enum nj_log log, size_t *length)
 	return text;
 }
 
-NJ_EXPORT const char *nvjl_link_error_log(nvjl_link *link, size_t *length)
+const char *nvjl_link_error_log(nvjl_link *link, size_t *length)
 {
 	return log_of(link, NJ_ERROR_LOG, length);
 }
 
-NJ_EXPORT const char *nvjl_link_info_log(nvjl_link *link, size_t *length)
+const char *nvjl_link_info_log(nvjl_link *link, size_t *length)
 {
 	return log_of(link, NJ_INFO_LOG, length);
+}
+
+nvjl_result nvjl_link_get_library(nvjl_link *link, nvjl_library **library)
+{
+	struct nj_job *job;
+	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
+
+	if (!library)
+		return NVJL_ERROR_NULL_INPUT;
+	*library = NULL;
+	if (result || !job->library)
+		return result ? (nvjl_result)result : NVJL_ERROR_NO_LIBRARY;
+	*library = malloc(sizeof(**library));
+	if (!*library)
+		return NVJL_ERROR_OUT_OF_MEMORY;
+	**library = (nvjl_library){ .opened = job->library };
+	return NVJL_SUCCESS;
 }

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: MIT */
+/* The functions of nvjl.h that give fixed text. */
 #include "api/api.h"
+#include "loader/wheels.h"
 
 /* Arrays, not pointers, so that loading the library relocates nothing here. */
-static const struct {
+static const struct result {
+	nvjl_result value;
 	char name[36];
 	char description[60];
 } results[] = {
-#define RESULT(name, description) [name] = { #name, description }
+#define RESULT(name, description)        \
+	{                                \
+		name, #name, description \
+	}
 	RESULT(NVJL_SUCCESS, "success"),
 	RESULT(NVJL_ERROR_UNRECOGNIZED_OPTION, "an option is unknown or misspelt"),
 	RESULT(NVJL_ERROR_MISSING_ARCH, "no -arch option names the target"),
@@ -26,21 +32,40 @@ static const struct {
 	RESULT(NVJL_ERROR_UNRECOGNIZED_ARCH, "the target is unknown"),
 	RESULT(NVJL_ERROR_UNSUPPORTED_ARCH, "this nvJitLink no longer links for the target"),
 	RESULT(NVJL_ERROR_LTO_NOT_ENABLED, "LTO-IR was added without the option -lto"),
+	RESULT(NVJL_ERROR_NO_LIBRARY, "no usable nvJitLink was found"),
+	RESULT(NVJL_ERROR_OUT_OF_MEMORY, "memory ran out"),
+	RESULT(NVJL_ERROR_NO_WORKER, "no worker process could be started"),
+	RESULT(NVJL_ERROR_WORKER_DIED, "the worker process crashed, exited or was killed"),
+	RESULT(NVJL_ERROR_TIMEOUT, "the job passed its time limit"),
 #undef RESULT
+	{ NVJL_RESULT_MAX_ENUM, "NVJL_ERROR_UNKNOWN", "an error that is newer than nvjl" },
 };
 
-NJ_EXPORT const char *nvjl_version(void)
+static const struct result *find(nvjl_result value)
+{
+	const struct result *result = results;
+
+	while (result->value != value && result->value != NVJL_RESULT_MAX_ENUM)
+		result++;
+	return result;
+}
+
+const char *nvjl_version(void)
 {
 	return NJ_VERSION;
 }
 
-NJ_EXPORT const char *nvjl_result_name(nvjl_result result)
+const char *nvjl_result_name(nvjl_result result)
 {
-	return (size_t)result < NJ_COUNT(results) ? results[result].name : "NVJL_ERROR_UNKNOWN";
+	return find(result)->name;
 }
 
-NJ_EXPORT const char *nvjl_result_description(nvjl_result result)
+const char *nvjl_result_description(nvjl_result result)
 {
-	return (size_t)result < NJ_COUNT(results) ? results[result].description
-						  : "an error that is newer than nvjl";
+	return find(result)->description;
+}
+
+const char *nvjl_package_name(unsigned major)
+{
+	return nj_wheel_name(major);
 }

@@ -73,7 +73,7 @@ def test_header_pxd_and_exports_agree():
     header = {name for name in names(ROOT / "include/nvjl.h") if "MAX_ENUM" not in name}
     assert header - {"NVJL_ERROR_UNKNOWN"} == names(ROOT / "src/python/nvjl/__init__.pxd")
     exported = set(re.findall(r"(\w+)@", (HERE / "libnvjl.so.1.exports").read_text()))
-    assert {name for name in header if name.islower()} == exported
+    assert {name for name in header if name.islower()} - {"nvjl_log_fn"} == exported
 
 
 @pytest.mark.parametrize(
