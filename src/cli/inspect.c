@@ -1,191 +1,228 @@
 /* SPDX-License-Identifier: MIT */
+/* nvjl inspect: what files are, and which nvJitLink they need, for people or as JSON. */
 #include "cli/cli.h"
+#include "cli/inspect/requirements.h"
 #include "cli/json.h"
-#include "input/input.h"
+#include "cli/number.h"
 
-struct facts {
-	const char *path;
-	const char *error;
-	struct nj_input input;
-	struct strings targets;
-	unsigned toolkit;
-	unsigned oldest; /* library */
-	int relocatable; /* 1, 0, or -1 if it is not known */
+static const struct kind {
+	nvjl_input_type type;
+	const char *key;
+	const char *name;
+} kinds[] = {
+	{ NVJL_INPUT_CUBIN, "cubin", "cubin" },	   { NVJL_INPUT_PTX, "ptx", "PTX" },
+	{ NVJL_INPUT_LTOIR, "ltoir", "LTO-IR" },   { NVJL_INPUT_FATBIN, "fatbin", "fatbin" },
+	{ NVJL_INPUT_OBJECT, "object", "object" }, { NVJL_INPUT_LIBRARY, "archive", "archive" },
+	{ NVJL_INPUT_BINARY, "binary", "binary" }, { NVJL_INPUT_NONE, NULL, NULL },
 };
 
-static void add_code(struct facts *facts, const struct nj_code *code)
+static const struct kind *kind_of(const nvjl_input *input)
 {
-	struct nj_target_string target = nj_code_target(code);
-	unsigned needs = nj_code_release(&facts->input, code);
-	unsigned toolkit = nj_code_toolkit(&facts->input, code);
-	struct nj_span span;
+	const struct kind *kind = kinds;
 
-	if (!strings_has(&facts->targets, target.text))
-		strings_add(&facts->targets, "%s", target.text);
-	if (toolkit > facts->toolkit)
-		facts->toolkit = toolkit;
-
-	/* A fatbin's PTX does not name its toolkit, but nvcc always writes its own newest ISA. */
-	if (!facts->toolkit && facts->input.kind != NVJL_INPUT_PTX &&
-	    code->kind == NVJL_INPUT_PTX &&
-	    nj_release_format(needs, NJ_FORMAT_PTX) == code->version &&
-	    nj_release_format(needs + 1, NJ_FORMAT_PTX) != code->version)
-		facts->toolkit = needs;
-
-	if (nj_target_span(code->target, &span) && span.first > needs)
-		needs = span.first;
-	if (needs > facts->oldest)
-		facts->oldest = needs;
-
-	if (code->not_relocatable)
-		facts->relocatable = 0;
-	else if (facts->relocatable && nj_code_hides_relocation(&facts->input, code))
-		facts->relocatable = -1;
+	while (kind->type && kind->type != nvjl_input_kind(input))
+		kind++;
+	return kind;
 }
 
-static void gather(struct facts *facts, const struct nj_file *file)
+static void json_dotted(struct json *json, const char *key, unsigned number)
 {
-	const struct nj_input *input = &facts->input;
-
-	nj_input_read(&facts->input, file->data, file->size);
-	facts->relocatable = input->code_count ? 1 : -1;
-	for (size_t i = 0; i < input->code_count; i++)
-		add_code(facts, &input->codes[i]);
-
-	if (!file->size)
-		facts->error = "is empty";
-	else if (!input->kind)
-		facts->error =
-			input->guess
-				? input->guess
-				: "is not PTX, a cubin, LTO-IR, a fatbin, an object or an archive";
-	else if (input->damage || input->loss)
-		facts->error = input->damage ? input->damage : input->loss;
-	else if (!facts->relocatable)
-		facts->error = "is not relocatable; compile it with -rdc=true";
+	json_string(json, key, number ? dotted(number).text : NULL);
 }
 
-static const char *tristate(int value, const char *yes, const char *no, const char *unknown)
+static void json_tristate(struct json *json, const char *key, int value)
 {
-	return value > 0 ? yes : value ? unknown : no;
+	if (value < 0)
+		json_null(json, key);
+	else
+		json_bool(json, key, value);
 }
 
-static void print_json(struct json *json, const struct facts *facts)
+static void json_file(struct json *json, const struct file *file)
 {
-	static const char *const kinds[] = { NULL,     "cubin",	 "ptx",	   "ltoir",
-					     "fatbin", "object", "archive" };
-	const struct nj_input *input = &facts->input;
-	bool is_ptx = input->kind == NVJL_INPUT_PTX && input->code_count;
+	const nvjl_input *input = file->input;
 
 	json_begin_object(json, NULL);
-	json_string(json, "path", facts->path);
-	json_string(json, "kind", kinds[input->kind]);
-	json_number(json, "size", input->size);
-	json_strings(json, "targets", &facts->targets);
-	json_string(json, "toolkit", facts->toolkit ? nj_dotted(facts->toolkit).text : NULL);
-	json_string(json, "ptx_isa", is_ptx ? nj_dotted(input->codes[0].version).text : NULL);
-	json_string(json, "oldest_library", facts->oldest ? nj_dotted(facts->oldest).text : NULL);
-	if (facts->relocatable < 0)
-		json_null(json, "relocatable");
-	else
-		json_bool(json, "relocatable", facts->relocatable);
-	if (input->kind)
-		json_bool(json, "whole", !input->damage);
-	else
-		json_null(json, "whole");
-	json_string(json, "problem", facts->error);
+	json_string(json, "path", file->path);
+	json_string(json, "kind", kind_of(input)->key);
+	json_number(json, "size", nvjl_input_size(input));
+	json_begin_array(json, "targets");
+	for (size_t i = 0; nvjl_input_target(input, i); i++)
+		json_string(json, NULL, nvjl_input_target(input, i));
+	json_end_array(json);
+	json_dotted(json, "toolkit", nvjl_input_toolkit(input));
+	json_dotted(json, "ptx_isa", nvjl_input_ptx_isa(input));
+	json_dotted(json, "oldest_library", nvjl_input_oldest_library(input));
+	json_tristate(json, "relocatable", nvjl_input_relocatable(input));
+	json_tristate(json, "whole", nvjl_input_whole(input));
+	json_bool(json, "may_load", nvjl_input_may_load(input));
+	json_string(json, "problem", file->problem);
 	json_end_object(json);
 }
 
-static void print_for_people(const struct facts *facts)
+static void json_floor(struct json *json, const struct requirement *requirement)
 {
-	const struct nj_input *input = &facts->input;
-
-	print_line("%s: %s, %zu bytes", facts->path, nj_kind_name(input->kind), input->size);
-	fputs("  targets:        ", stdout);
-	for (size_t i = 0; i < facts->targets.count; i++)
-		printf("%s%s", i ? ", " : "", facts->targets.items[i]);
-	puts(input->more_codes ? ", and more" : input->code_count ? "" : "none");
-	if (input->kind == NVJL_INPUT_PTX && input->code_count)
-		printf("  PTX ISA:        %s\n", nj_dotted(input->codes[0].version).text);
-	if (input->code_count) {
-		printf("  made by:        %s%s\n", facts->toolkit ? "CUDA " : "not stated",
-		       facts->toolkit ? nj_dotted(facts->toolkit).text : "");
-		printf("  relocatable:    %s\n",
-		       tristate(facts->relocatable, "yes", "no", "not known (compressed)"));
-		printf("  oldest library: %s\n", nj_dotted(facts->oldest).text);
-	}
-	if (facts->error)
-		printf("  problem:        it %s.\n", facts->error);
+	json_dotted(json, "oldest_library", requirement->oldest);
+	json_string(json, "set_by", requirement->set_by);
 }
 
-static bool inspect(const char *path, struct json *json)
+static void print_json(const struct files *files)
 {
-	struct facts facts = { .path = path, .relocatable = -1 };
-	char *unreadable = NULL;
-	struct nj_file file;
-	const char *problem;
-	char buffer[128];
+	struct json *json = &(struct json){ 0 };
+	struct requirement requirement = { 0 };
 
-	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
-	if (problem)
-		facts.error = unreadable = format("cannot be read: %s", problem);
-	else
-		gather(&facts, &file);
+	json_begin_object(json, NULL);
+	json_begin_array(json, "inputs");
+	for (size_t i = 0; i < files->count; i++)
+		json_file(json, &files->items[i]);
+	json_end_array(json);
 
-	if (json)
-		print_json(json, &facts);
-	else if (!facts.input.kind)
-		fail("%s %s.", path, facts.error);
-	else
-		print_for_people(&facts);
+	json_begin_array(json, "requirements");
+	while (requirement_next(&requirement, files)) {
+		json_begin_object(json, NULL);
+		json_floor(json, &requirement);
+		json_string(json, "pip", requirement.pip);
+		json_string(json, "conda", requirement.conda);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_floor(json, &requirement); /* the last is the highest */
+	json_end_object(json);
+}
 
-	strings_free(&facts.targets);
-	free(unreadable);
-	free(file.data);
-	return !facts.error;
+static void print_device_code(const nvjl_input *input)
+{
+	static const char *const relocatable[] = { "not known (compressed)", "no", "yes" };
+	unsigned toolkit = nvjl_input_toolkit(input);
+	size_t count = 0;
+
+	fputs("  targets:        ", stdout);
+	for (; nvjl_input_target(input, count); count++)
+		printf("%s%s", count ? ", " : "", nvjl_input_target(input, count));
+	puts(count ? "" : "none");
+	if (!count)
+		return;
+	if (nvjl_input_ptx_isa(input))
+		printf("  PTX ISA:        %s\n", dotted(nvjl_input_ptx_isa(input)).text);
+	printf("  made by:        %s%s\n", toolkit ? "CUDA " : "not stated",
+	       toolkit ? dotted(toolkit).text : "");
+	printf("  relocatable:    %s\n", relocatable[1 + nvjl_input_relocatable(input)]);
+}
+
+static void print_named(const struct file *file)
+{
+	const nvjl_input *input = file->input;
+
+	print_line("%s: %s, %zu bytes", file->path, kind_of(input)->name, nvjl_input_size(input));
+	if (nvjl_input_kind(input) != NVJL_INPUT_BINARY)
+		print_device_code(input);
+	if (nvjl_input_oldest_library(input))
+		printf("  oldest library: %s\n", dotted(nvjl_input_oldest_library(input)).text);
+	if (file->problem)
+		printf("  problem:        it %s.\n", file->problem);
+}
+
+static void add_row(struct strings *cells, const char *needs, const char *kind, const char *path)
+{
+	strings_add(cells, "%s", needs);
+	strings_add(cells, "%s", kind);
+	strings_add(cells, "%s", path);
+}
+
+/* A named file gets a paragraph, and one that was found gets a row. Returns whether any did. */
+static bool print_files(const struct files *files)
+{
+	struct strings cells = { 0 };
+	bool printed = false;
+
+	add_row(&cells, "NEEDS", "KIND", "FILE");
+	for (size_t i = 0; i < files->count; i++) {
+		const struct file *file = &files->items[i];
+		unsigned oldest = nvjl_input_oldest_library(file->input);
+
+		if (file->named && nvjl_input_kind(file->input)) {
+			print_named(file);
+			printed = true;
+		} else if (file->problem) {
+			fail("%s %s.", file->path, file->problem);
+		} else if (oldest) {
+			add_row(&cells, dotted(oldest).text, kind_of(file->input)->name,
+				file->path);
+		}
+	}
+	if (cells.count > 3) {
+		print_table(&cells, 3);
+		printed = true;
+	}
+	strings_free(&cells);
+	return printed;
+}
+
+static void print_for_people(const struct files *files, bool failed)
+{
+	const char *gap = print_files(files) ? "\n" : "";
+	struct requirement requirement = { 0 };
+	size_t majors = 0;
+
+	for (; requirement_next(&requirement, files); majors++) {
+		print_line("%sThe oldest nvJitLink that will do is %s, because of %s.", gap,
+			   dotted(requirement.oldest).text, requirement.set_by);
+		printf("  pip:    %s\n  conda:  %s\n", requirement.pip, requirement.conda);
+	}
+	if (majors > 1)
+		puts("\nThese files are for different CUDA majors. Depend on each that is used.");
+	if (!majors && !failed)
+		printf("%sNothing here imports nvJitLink, or is an input for it.\n", gap);
+
+	for (size_t i = 0; i < files->count; i++) {
+		if (nvjl_input_may_load(files->items[i].input))
+			print_line("Not counted: %s may load nvJitLink while it runs.",
+				   files->items[i].path);
+	}
+	if (files->for_driver)
+		printf("Not counted: %zu file(s) whose device code is not relocatable, so only the driver takes it.\n",
+		       files->for_driver);
 }
 
 static int run(char **argv)
 {
 	struct args args = { &command_inspect, .next = argv };
 	struct strings paths = { 0 };
-	int status = EXIT_FINE;
-	struct json writer = { 0 };
-	struct json *json = NULL;
+	struct files files = { 0 };
+	bool failed = false;
+	bool json = false;
 
 	while (args_next(&args)) {
 		if (args_flag(&args, "--json"))
-			json = &writer;
+			json = true;
 		else
 			strings_add(&paths, "%s", args_operand(&args));
 	}
 	if (!paths.count)
 		usage_error(&command_inspect, "name a file to inspect");
 
-	if (json) {
-		json_begin_object(json, NULL);
-		json_begin_array(json, "inputs");
-	}
-	for (size_t i = 0; i < paths.count; i++) {
-		if (!inspect(paths.items[i], json))
-			status = EXIT_FAILED;
-	}
-	if (json) {
-		json_end_array(json);
-		json_end_object(json);
-	}
+	for (size_t i = 0; i < paths.count; i++)
+		files_add(&files, paths.items[i]);
+	for (size_t i = 0; i < files.count; i++)
+		failed |= files.items[i].problem != NULL;
+	if (json)
+		print_json(&files);
+	else
+		print_for_people(&files, failed);
+
+	files_free(&files);
 	strings_free(&paths);
-	return status;
+	return failed ? EXIT_FAILED : EXIT_FINE;
 }
 
 const struct command command_inspect = {
 	"inspect",
-	"show an input's kind, targets and toolkit",
-	"Usage: nvjl inspect [--json] FILE...\n\n"
-	"Shows each input's kind, targets and toolkit, and the oldest library that links it.\n"
-	"It needs no library.\n\n"
+	"show which nvJitLink an input, a binary or a wheel needs",
+	"Usage: nvjl inspect [--json] PATH...\n\n"
+	"Shows each input's kind, targets and toolkit. A PATH may also be a shared library, a\n"
+	"program, a folder or a wheel. It ends with the oldest nvJitLink that all of it needs, and\n"
+	"the line for a package's dependencies. It needs no library, and runs nothing.\n\n"
 	"  --json  print JSON\n\n"
-	"The exit status is 1 if an input cannot be linked as it is.\n",
+	"The exit status is 1 if a file cannot be read, or a named input cannot be linked as it is.\n",
 	run,
 };

@@ -1,4 +1,5 @@
 subdir('doctor')
+subdir('inspect')
 subdir('preload')
 
 # All of the command but main(), so that the fuzzers can link it too.
@@ -23,6 +24,7 @@ cli_parts = static_library(
   'task.c',
   environment_sources,
   doctor_sources,
+  inspect_sources,
   preload_sources,
   c_args: '-DNJ_BIN_TO_LIB="@0@"'.format(relative['bin_to_lib']),
   include_directories: core_include,

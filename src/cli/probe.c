@@ -1,231 +1,217 @@
 /* SPDX-License-Identifier: MIT */
+/* nvjl probe: an nvjl_list, as a table or as JSON. */
 #include "cli/cli.h"
 #include "cli/json.h"
-#include "loader/loader.h"
-#include "releases/releases.h"
+#include "cli/number.h"
 
-/* Beside the candidates: the choice must not see patch levels that the loader would not. */
 struct probe {
-	struct nj_search search;
-	struct nj_version *exact;
+	nvjl_list *list;
+	size_t count;
+	struct strings versions; /* of each file; "" if it has none */
 };
 
-static bool is_usable(const struct nj_candidate *candidate)
-{
-	return candidate->identity.verdict == NJ_USABLE;
-}
-
-static bool lacks(const struct nj_candidate *candidate, int function)
-{
-	return candidate->identity.functions &&
-	       !(candidate->identity.functions & NJ_FUNCTION_BIT(function));
-}
-
-static const char *tier_name(enum nj_tier tier)
+static const char *tier_name(const struct probe *probe, size_t index)
 {
 	static const char *const names[] = { "named", "own", "activated", "system" };
 
-	return names[tier];
+	return names[nvjl_list_tier(probe->list, index)];
 }
 
-static void read_exact_versions(struct probe *probe)
+/* A file's CUDA major if it is usable, else 0. */
+static unsigned usable_major(const struct probe *probe, size_t index)
 {
-	probe->exact = must(calloc(probe->search.count + 1, sizeof(*probe->exact)));
-	for (size_t i = 0; i < probe->search.count; i++) {
-		const struct nj_candidate *candidate = &probe->search.candidates[i];
-		const struct nj_identity *identity = &candidate->identity;
+	unsigned major;
 
-		probe->exact[i] = identity->version;
-		if (is_usable(candidate) || identity->verdict == NJ_UNWANTED)
-			probe->exact[i] = nj_exact_version(candidate->path, identity->version);
-
-		for (size_t j = 0; identity->verdict == NJ_DUPLICATE && j < i; j++) {
-			const struct nj_identity *other = &probe->search.candidates[j].identity;
-
-			if (other->device == identity->device && other->inode == identity->inode)
-				probe->exact[i] = probe->exact[j];
-		}
-	}
+	nvjl_list_version(probe->list, index, &major, NULL);
+	return nvjl_list_rejection(probe->list, index) ? 0 : major;
 }
 
-static void print_json_abilities(struct json *json, const struct nj_candidate *candidate)
+static void read_version(struct probe *probe, size_t index)
 {
-	unsigned release = is_usable(candidate) ? candidate->identity.version.release : 0;
-	unsigned isa = nj_release_format(release, NJ_FORMAT_PTX);
-	struct nj_target target;
+	size_t original = nvjl_list_original(probe->list, index);
+	unsigned major;
+	unsigned minor;
+	int patch;
+
+	/* A patch level takes milliseconds to find, so no file is read twice. */
+	if (original != index)
+		strings_add(&probe->versions, "%s", probe->versions.items[original]);
+	else if (!nvjl_list_version(probe->list, index, &major, &minor))
+		strings_add(&probe->versions, "%s", "");
+	else if ((patch = nvjl_library_patch(nvjl_list_library(probe->list, index))) < 0)
+		strings_add(&probe->versions, "%u.%u", major, minor);
+	else
+		strings_add(&probe->versions, "%u.%u.%d", major, minor, patch);
+}
+
+static void print_json_abilities(struct json *json, const nvjl_library *library, bool usable)
+{
+	unsigned isa = usable ? nvjl_library_ptx_isa(library) : 0;
+	char target[NVJL_TARGET_SIZE];
+	const char *name;
 
 	json_begin_array(json, "missing");
-	for (int i = 0; i < NJ_FUNCTION_COUNT; i++) {
-		if (lacks(candidate, i))
-			json_string(json, NULL, nj_functions[i].name);
-	}
+	for (size_t i = 0; (name = nvjl_library_missing(library, i)); i++)
+		json_string(json, NULL, name);
 	json_end_array(json);
 	json_begin_array(json, "targets");
-	for (size_t i = 0; nj_release_target(release, i, &target); i++)
-		json_string(json, NULL, nj_target_format(target).text);
+	for (size_t i = 0; usable && nvjl_library_target(library, i, target); i++)
+		json_string(json, NULL, target);
 	json_end_array(json);
-	json_string(json, "ptx_isa", isa ? nj_dotted(isa).text : NULL);
+	json_string(json, "ptx_isa", isa ? dotted(isa).text : NULL);
 	json_bool(json, "ltoir_output",
-		  release && nj_release_supports(release, candidate->identity.functions,
-						 nj_functions[NJ_FN_GetLinkedLTOIR].name));
+		  usable && nvjl_library_supports(library, "nvJitLinkGetLinkedLTOIR"));
 }
 
 static void print_json(const struct probe *probe)
 {
 	struct json *json = &(struct json){ 0 };
+	const nvjl_list *list = probe->list;
 
 	json_begin_object(json, NULL);
 	json_begin_array(json, "libraries");
-	for (size_t i = 0; i < probe->search.count; i++) {
-		const struct nj_candidate *candidate = &probe->search.candidates[i];
+	for (size_t i = 0; i < probe->count; i++) {
+		const char *version = probe->versions.items[i];
 
 		json_begin_object(json, NULL);
-		json_string(json, "path", candidate->path);
-		json_string(json, "version",
-			    probe->exact[i].release ? nj_version_format(probe->exact[i]).text
-						    : NULL);
-		json_string(json, "origin", candidate->origin);
-		json_string(json, "tier", tier_name(candidate->tier));
-		json_bool(json, "usable", is_usable(candidate));
-		json_string(json, "reason",
-			    is_usable(candidate) ? NULL : candidate->identity.reason);
-		json_bool(json, "selected", nj_selected(&probe->search, candidate));
-		print_json_abilities(json, candidate);
+		json_string(json, "path", nvjl_list_path(list, i));
+		json_string(json, "version", *version ? version : NULL);
+		json_string(json, "origin", nvjl_list_origin(list, i));
+		json_string(json, "tier", tier_name(probe, i));
+		json_bool(json, "usable", usable_major(probe, i));
+		json_string(json, "reason", nvjl_list_rejection(list, i));
+		json_bool(json, "selected", nvjl_list_selected(list, i));
+		print_json_abilities(json, nvjl_list_library(list, i), usable_major(probe, i));
 		json_end_object(json);
 	}
 	json_end_array(json);
 	json_end_object(json);
 }
 
-static void add_missing(struct strings *cells, const struct nj_candidate *candidate)
+static void add_missing(struct strings *cells, const nvjl_library *library)
 {
 	struct nj_text list = { 0 };
+	const char *name;
 
-	for (int i = 0; i < NJ_FUNCTION_COUNT; i++) {
-		const char *name = nj_functions[i].name + strlen("nvJitLink");
+	for (size_t i = 0; (name = nvjl_library_missing(library, i)); i++) {
+		const char *next = nvjl_library_missing(library, i + 1);
 
-		/* Each Size function comes before its partner, and goes without saying. */
-		if (lacks(candidate, i) && !(strstr(name, "Size") && lacks(candidate, i + 1)))
-			nj_text_printf(&list, "%s%s", list.length ? "," : "", name);
+		/* Each Size function comes just before its partner, and goes without saying. */
+		if (!next || !nj_starts_with(name, next))
+			nj_text_printf(&list, "%s%s", list.length ? "," : "",
+				       name + strlen("nvJitLink"));
 	}
 	strings_add(cells, "%s", list.length ? list.data : "-");
 	nj_text_free(&list);
 }
 
+/* Such as "sm_50-90". */
+static void add_targets(struct strings *cells, const nvjl_library *library)
+{
+	char first[NVJL_TARGET_SIZE];
+	char last[NVJL_TARGET_SIZE];
+	const char *number = last + strlen("sm_");
+	size_t count = 0;
+
+	while (nvjl_library_target(library, count, last))
+		count++;
+	if (nvjl_library_target(library, 0, first))
+		strings_add(cells, "%s-%.*s", first, (int)strspn(number, "0123456789"), number);
+	else
+		strings_add(cells, "?");
+}
+
 static void add_row(struct strings *cells, const struct probe *probe, size_t index)
 {
-	const struct nj_candidate *candidate = &probe->search.candidates[index];
-	unsigned release = candidate->identity.version.release;
-	unsigned isa = nj_release_format(release, NJ_FORMAT_PTX);
-	struct nj_target first = { 0 };
-	struct nj_target last = { 0 };
+	const nvjl_library *library = nvjl_list_library(probe->list, index);
+	unsigned isa = nvjl_library_ptx_isa(library);
 
-	strings_add(cells, "%c %s", nj_selected(&probe->search, candidate) ? '*' : ' ',
-		    nj_version_format(probe->exact[index]).text);
-	nj_release_target(release, 0, &first);
-	for (size_t i = 0; nj_release_target(release, i, &last); i++)
-		continue;
-	if (isa) {
-		strings_add(cells, "%u.%u", NJ_DOTTED(isa));
-		strings_add(cells, "sm_%u-%u", first.number, last.number);
-	} else {
-		strings_add(cells, "?");
-		strings_add(cells, "?");
-	}
-	add_missing(cells, candidate);
-	strings_add(cells, "%s", candidate->origin);
-	strings_add(cells, "%s", candidate->path);
+	strings_add(cells, "%c %s", nvjl_list_selected(probe->list, index) ? '*' : ' ',
+		    probe->versions.items[index]);
+	strings_add(cells, "%s", isa ? dotted(isa).text : "?");
+	add_targets(cells, library);
+	add_missing(cells, library);
+	strings_add(cells, "%s", nvjl_list_origin(probe->list, index));
+	strings_add(cells, "%s", nvjl_list_path(probe->list, index));
 }
 
 static void print_choice(const struct probe *probe, size_t index)
 {
-	const struct nj_candidate *chosen = &probe->search.candidates[index];
-	unsigned major = NJ_MAJOR(chosen->identity.version.release);
+	unsigned major = usable_major(probe, index);
 	size_t rivals = 0;
 
-	for (size_t i = 0; i < probe->search.count; i++) {
-		const struct nj_candidate *other = &probe->search.candidates[i];
-
-		rivals += i != index && is_usable(other) &&
-			  NJ_MAJOR(other->identity.version.release) == major;
-	}
-	printf("* CUDA %u gets %s: ", major, nj_version_format(probe->exact[index]).text);
+	for (size_t i = 0; i < probe->count; i++)
+		rivals += i != index && usable_major(probe, i) == major;
+	printf("* CUDA %u gets %s: ", major, probe->versions.items[index]);
 	if (!rivals)
 		puts("it is the only usable one.");
-	else if (chosen->tier == NJ_TIER_NAMED)
+	else if (nvjl_list_tier(probe->list, index) == NVJL_TIER_NAMED)
 		puts("it is the newest of those named.");
 	else
 		printf("it is the newest in the first tier that has one (%s).\n",
-		       tier_name(chosen->tier));
+		       tier_name(probe, index));
 }
 
 static void print_for_people(const struct probe *probe)
 {
 	static const char *const heads[] = { "  VERSION", "PTX",    "TARGETS",
 					     "MISSING",	  "ORIGIN", "PATH" };
-	const struct nj_search *search = &probe->search;
+	const nvjl_list *list = probe->list;
 	struct strings cells = { 0 };
 
 	for (size_t i = 0; i < NJ_COUNT(heads); i++)
 		strings_add(&cells, "%s", heads[i]);
-	for (size_t i = 0; i < search->count; i++) {
-		if (is_usable(&search->candidates[i]))
+	for (size_t i = 0; i < probe->count; i++) {
+		if (usable_major(probe, i))
 			add_row(&cells, probe, i);
 	}
 	print_table(&cells, NJ_COUNT(heads));
 	strings_free(&cells);
 
 	putchar('\n');
-	for (size_t i = 0; i < search->count; i++) {
-		if (nj_selected(search, &search->candidates[i]))
+	for (size_t i = 0; i < probe->count; i++) {
+		if (nvjl_list_selected(list, i))
 			print_choice(probe, i);
 	}
-	for (size_t i = 0; i < search->count; i++) {
-		const struct nj_candidate *candidate = &search->candidates[i];
-
-		if (!is_usable(candidate) && candidate->identity.verdict != NJ_DUPLICATE)
-			print_line("  Set aside %s (%s): %s.", candidate->path, candidate->origin,
-				   candidate->identity.reason);
+	for (size_t i = 0; i < probe->count; i++) {
+		if (nvjl_list_rejection(list, i) && nvjl_list_original(list, i) == i)
+			print_line("  Set aside %s (%s): %s.", nvjl_list_path(list, i),
+				   nvjl_list_origin(list, i), nvjl_list_rejection(list, i));
 	}
 }
 
 static int run(char **argv)
 {
 	struct args args = { &command_probe, .next = argv };
-	struct nj_text report = { 0 };
-	struct probe probe;
+	struct strings paths = { 0 };
+	struct probe probe = { 0 };
 	bool json = false;
 	bool found;
 
-	nj_search_init(&probe.search, &(struct nj_request){ .program = asking_python() });
 	while (args_next(&args)) {
-		char path[PATH_MAX];
-
-		if (args_flag(&args, "--json")) {
+		if (args_flag(&args, "--json"))
 			json = true;
-			continue;
-		}
-		probe.search.origin = "argument";
-		probe.search.exhausted = true;
-		nj_search_named(&probe.search,
-				nj_path_absolute(path, args_operand(&args)) ? path : args.current);
+		else
+			strings_add(&paths, "%s", args_operand(&args));
 	}
-	nj_find_all(&probe.search);
-	read_exact_versions(&probe);
+	if (paths.count)
+		nvjl_list_create_in(&probe.list, (const char *const *)paths.items, paths.count);
+	else
+		nvjl_list_create_for(&probe.list, asking_python());
+	probe.count = nvjl_list_count(must(probe.list));
+	for (size_t i = 0; i < probe.count; i++)
+		read_version(&probe, i);
 
-	found = nj_choose(&probe.search, 0) && !probe.search.out_of_memory;
+	found = !*nvjl_list_error(probe.list);
 	if (json)
 		print_json(&probe);
 	else if (found)
 		print_for_people(&probe);
-	if (!found) {
-		nj_report_search(&probe.search, &report);
-		print_text(json ? stderr : stdout, nj_text_string(&report));
-	}
+	print_text(json ? stderr : stdout, nvjl_list_error(probe.list));
 
-	nj_text_free(&report);
-	free(probe.exact);
-	nj_search_free(&probe.search);
+	strings_free(&paths);
+	strings_free(&probe.versions);
+	nvjl_list_destroy(probe.list);
 	return found ? EXIT_FINE : EXIT_FAILED;
 }
 
@@ -233,8 +219,9 @@ const struct command command_probe = {
 	"probe",
 	"list the libraries on this machine, and the one chosen",
 	"Usage: nvjl probe [--json] [PATH...]\n\n"
-	"Lists every nvJitLink that the search finds, or those in the given files and directories,\n"
-	"without running them. '*' marks the choice for each CUDA major.\n\n"
+	"Lists every nvJitLink that the search finds, without running them. '*' marks the\n"
+	"choice for each CUDA major. A PATH replaces the search: it is a file, a directory of\n"
+	"libraries, or a prefix such as a toolkit or a venv.\n\n"
 	"  --json  print JSON\n\n"
 	"The exit status is 1 if none is usable.\n",
 	run,

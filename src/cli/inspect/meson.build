@@ -1,0 +1,1 @@
+inspect_sources = files('files.c', 'inflate.c', 'requirements.c', 'zip.c')
