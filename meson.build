@@ -1,10 +1,11 @@
 project(
   'nvjl',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+  # The last counts only in a subproject: by itself, nvjl builds both kinds of library.
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'default_library=static'],
 )
 
 if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64', 'aarch64']
@@ -42,6 +43,10 @@ libdl = dependency('dl')
 # -Bsymbolic: copies of nvjl in one process must never call each other.
 shared_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic']
 
+# A subproject builds only what its parent links, and installs only what that needs to run.
+whole = not meson.is_subproject() or get_option('whole') or get_option('tests').enabled()
+wants_shared = whole or get_option('default_library') != 'static'
+
 # A wheel holds the same tree as a prefix, inside the Python package, and without symbolic links.
 wheel = get_option('wheel')
 if wheel
@@ -76,8 +81,10 @@ endforeach
 
 subdir('include')
 subdir('src')
-subdir('packaging')
-if not wheel
+if whole
+  subdir('packaging')
+endif
+if whole and not wheel
   subdir('docs')
 endif
 if not meson.is_subproject() or get_option('tests').enabled()

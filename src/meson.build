@@ -1,9 +1,9 @@
 core_include = [public_include, root_include, include_directories('.')]
 
 # What every face links. A folder lists its files in sources.txt, and those for one operating
-# system in sources-SYSTEM.txt.
+# system in sources-SYSTEM.txt. CMakeLists.txt reads the same lists.
 core_sources = []
-foreach dir : ['../loader', 'releases', 'input', 'worker', 'link']
+foreach dir : fs.read('core-folders.txt').split()
   foreach list : [dir / 'sources.txt', dir / 'sources-@0@.txt'.format(host_machine.system())]
     foreach name : fs.exists(list) ? fs.read(list).split() : []
       core_sources += files(dir / name)
@@ -17,11 +17,21 @@ core = static_library(
   include_directories: core_include,
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  build_by_default: false,
 )
 core_dep = declare_dependency(include_directories: core_include, link_with: core, dependencies: libdl)
 
 subdir('api')
-subdir('worker')
+subdir('compat')
+
+worker_dir = get_option('worker_dir') != '' ? get_option('worker_dir') : dirs['lib'] / 'nvjl'
+if wants_shared or get_option('worker_dir') != ''
+  subdir('worker')
+endif
+if not whole
+  subdir_done()
+endif
+
 subdir('dropin')
 subdir('environment')
 subdir('cli')

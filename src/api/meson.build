@@ -4,12 +4,13 @@ api_map = meson.current_source_dir() / 'libnvjl.map'
 libnvjl = shared_library(
   'nvjl',
   api_sources,
-  c_args: '-DNJ_SHARED',
+  c_args: '-DNVJL_BUILD_SHARED',
   dependencies: core_dep,
   gnu_symbol_visibility: 'hidden',
   link_args: shared_link_args + ['-Wl,--version-script=' + api_map],
   link_depends: api_map,
-  install: true,
+  build_by_default: false,
+  install: wants_shared,
   install_dir: dirs['lib'],
   kwargs: wheel ? {'name_suffix': 'so.1'} : {'soversion': '1'},
 )
@@ -21,7 +22,8 @@ libnvjl_static = static_library(
   include_directories: core_include,
   gnu_symbol_visibility: 'hidden',
   pic: true,
-  install: true,
+  build_by_default: false,
+  install: whole,
   install_dir: dirs['lib'],
 )
 
