@@ -87,14 +87,17 @@ static void visit_installed(void *context, enum nj_place kind, const char *path,
 	else if (kind == NJ_PLACE_DIR)
 		nj_search_dir(search, path);
 	else
-		nj_search_prefix(search, path);
+		nj_search_toolkit(search, path);
 }
 
 static void find_system(struct nj_search *search)
 {
+	search->origin = "the program's own choice";
+	if (search->request.displaced)
+		nj_search_file(search, search->request.displaced);
 	find_mapped(search);
 	search->origin = nj_library_path_variable;
-	nj_places_on_library_path("", visit_entry, search);
+	nj_places_on_library_path(search->request.program, visit_entry, search);
 	nj_find_program_run_path(search);
 	find_in_prefix(search, "CUDA_HOME");
 	find_in_prefix(search, "CUDA_PATH");
@@ -119,6 +122,7 @@ bool nj_find_next(struct nj_search *search)
 		find_activated(search);
 	} else {
 		find_system(search);
+		nj_search_postponed(search);
 		search->exhausted = true;
 	}
 	return true;

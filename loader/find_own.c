@@ -31,7 +31,8 @@ static void search_holding_prefix(struct nj_search *search, const char *file)
 {
 	char prefix[PATH_MAX];
 
-	if (nj_path_format(prefix, "%s", file) && nj_path_prefix(prefix) && !nj_folder_is_shared(prefix))
+	if (nj_path_format(prefix, "%s", file) && nj_path_prefix(prefix) &&
+	    !nj_folder_is_shared(prefix))
 		nj_search_prefix(search, prefix);
 }
 
@@ -79,11 +80,12 @@ static bool started_as(const struct nj_search *search, char *out)
 	return nj_program_started_as(out);
 }
 
-static bool in_venv(const struct nj_search *search)
+static bool in_venv(const char *program)
 {
 	char prefix[PATH_MAX];
 
-	return started_as(search, prefix) && nj_path_prefix(prefix) && nj_path_is_venv(prefix);
+	return nj_path_format(prefix, "%s", program) && nj_path_prefix(prefix) &&
+	       nj_path_is_venv(prefix);
 }
 
 void nj_find_program_run_path(struct nj_search *search)
@@ -94,7 +96,7 @@ void nj_find_program_run_path(struct nj_search *search)
 	struct nj_binary *binary;
 
 	if (!search->request.program) {
-		if (search->process.count)
+		if (search->process.count && *program->run_path)
 			search_run_path(search, object_file(program, file), program->run_path);
 	} else if (nj_path_real(file, search->request.program) &&
 		   nj_binary_open(&binary, file) == NJ_BINARY_OK) {
@@ -141,20 +143,35 @@ static void search_callers(struct nj_search *search)
 	}
 }
 
+static bool find_nvjl(const struct nj_process *process, char *out)
+{
+	char file[PATH_MAX];
+
+	for (size_t i = 0; i < process->count; i++) {
+		if (process->objects[i].is_nvjl)
+			return nj_path_real(out, object_file(&process->objects[i], file));
+	}
+	return false;
+}
+
+bool nj_own_file(char *out)
+{
+	struct nj_process process;
+	bool found = nj_process_read(&process, NULL) && find_nvjl(&process, out);
+
+	nj_process_free(&process);
+	return found;
+}
+
 static void search_nvjl(struct nj_search *search)
 {
 	char file[PATH_MAX];
-	char real[PATH_MAX];
 
 	search->origin = NJ_ORIGIN_NVJL;
-	for (size_t i = 0; i < search->process.count; i++) {
-		const struct nj_object *object = &search->process.objects[i];
-
-		if (!object->is_nvjl || !nj_path_real(real, object_file(object, file)))
-			continue;
-		search_holding_site(search, real);
-		search_holding_prefix(search, real);
-	}
+	if (!find_nvjl(&search->process, file))
+		return;
+	search_holding_site(search, file);
+	search_holding_prefix(search, file);
 }
 
 static void search_program(struct nj_search *search)
@@ -163,12 +180,13 @@ static void search_program(struct nj_search *search)
 	char file[PATH_MAX];
 
 	search->origin = "program's prefix";
-	if (started_as(search, file))
+	if (started_as(search, file)) {
 		search_holding_prefix(search, file);
-
-	/* A venv's Python is a link into another installation, whose libraries are not its own. */
-	if (in_venv(search))
-		return;
+		/* A venv's Python leads into another installation, whose libraries are not its own.
+		 */
+		if (in_venv(file))
+			return;
+	}
 	if (!nj_privileged() && (program ? nj_path_real(file, program) : nj_program_file(file)))
 		search_holding_prefix(search, file);
 	nj_find_program_run_path(search);
@@ -187,7 +205,7 @@ void nj_find_user_site(struct nj_search *search)
 	const char *base;
 
 	if (!started_as(search, path) || !nj_starts_with(nj_path_base(path), "python") ||
-	    in_venv(search))
+	    in_venv(path))
 		return;
 
 	search->origin = "user site-packages";

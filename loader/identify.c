@@ -86,9 +86,13 @@ static void note_export(void *context, const char *name)
 		return;
 	}
 
-	function = nj_function_parse(name, &suffix);
-	if (function < 0)
+	if (!nj_starts_with(name, "nvJitLink") && !nj_starts_with(name, "__nvJitLink"))
 		return;
+	function = nj_function_parse(name, &suffix);
+	if (function < 0) {
+		identity->has_unknown_function |= !nj_equal(name, NJ_PRIVATE_API);
+		return;
+	}
 	identity->functions |= NJ_FUNCTION_BIT(function);
 	if (!suffix && function == NJ_FN_Create)
 		identity->plain_names = true;
@@ -96,9 +100,11 @@ static void note_export(void *context, const char *name)
 		identity->version.release = suffix;
 }
 
-static void reject_file(struct nj_identity *identity, enum nj_binary_status status, const char *path)
+static void reject_file(struct nj_identity *identity, enum nj_binary_status status,
+			const char *path)
 {
 	int error = errno;
+	struct nj_file_id id;
 	char buffer[128];
 
 	switch (status) {
@@ -106,9 +112,10 @@ static void reject_file(struct nj_identity *identity, enum nj_binary_status stat
 		if (error == ENOMEM)
 			nj_reject(identity, NJ_NO_MEMORY, "out of memory");
 		else if (error != ENOENT && error != ENOTDIR)
-			nj_reject(identity, nj_file_is_listed(path) ? NJ_DAMAGED : NJ_ABSENT,
-				  "cannot be read: %s", nj_error_text(error, buffer, sizeof(buffer)));
-		else if (nj_file_is_listed(path))
+			nj_reject(identity, nj_file_find(path, &id) ? NJ_DAMAGED : NJ_ABSENT,
+				  "cannot be read: %s",
+				  nj_error_text(error, buffer, sizeof(buffer)));
+		else if (nj_file_find(path, &id))
 			nj_reject(identity, NJ_DAMAGED, "a dangling link");
 		else
 			nj_reject(identity, NJ_ABSENT, "no such file");
@@ -158,8 +165,7 @@ static void examine(struct nj_identity *identity, const struct nj_binary *binary
 		reject_file(identity, status, path);
 		return;
 	}
-	if (!identity->version.release &&
-	    nj_binary_name(binary, soname, sizeof(soname)))
+	if (!identity->version.release && nj_binary_name(binary, soname, sizeof(soname)))
 		identity->version.release = NJ_RELEASE(nj_soname_major(soname), 0);
 
 	if (identity->verdict == NJ_NVJL)

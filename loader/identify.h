@@ -24,6 +24,7 @@ struct nj_identity {
 	struct nj_version version; /* the release is 0 if there is none */
 	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
 	bool plain_names;
+	bool has_unknown_function; /* one that is named as nvJitLink's are, but is new to nvjl */
 	uint64_t device;
 	uint64_t inode;
 };

@@ -11,9 +11,12 @@ struct nj_request {
 	bool dropin;	    /* the caller is bound to the major, and NVJL_LIBRARY may not be */
 	bool unpinned;	    /* ignore NVJL_LIBRARY and NVJL_VERSION */
 
-	const char
-		*versions; /* a range that a library must meet as well as NVJL_VERSION, or NULL */
+	/* A range that a library must meet as well as NVJL_VERSION, or NULL. */
+	const char *versions;
 	struct nj_logger logger;
+
+	/* The absolute path of what the program would have loaded without the drop-in, or NULL. */
+	const char *displaced;
 
 	/* The command asks what another program would get, from these in place of its own. */
 	const char *program;

@@ -20,11 +20,17 @@ void nj_search_init(struct nj_search *search, const struct nj_request *request)
 	search->out_of_memory = !nj_process_read(&search->process, request->caller);
 }
 
+static void free_candidates(struct nj_candidate *candidates, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		free(candidates[i].path);
+	free(candidates);
+}
+
 void nj_search_free(struct nj_search *search)
 {
-	for (size_t i = 0; i < search->count; i++)
-		free(search->candidates[i].path);
-	free(search->candidates);
+	free_candidates(search->candidates, search->count);
+	free_candidates(search->postponed, search->postponed_count);
 	nj_process_free(&search->process);
 	nj_set_free(&search->paths);
 	nj_set_free(&search->files);
@@ -49,17 +55,39 @@ static void note_place(struct nj_search *search, const char *path, const char *r
 			       remark);
 }
 
-static void reject_duplicate(struct nj_search *search, struct nj_identity *identity)
+/* A toolkit has a dozen paths to its one library, and only the first is read. */
+static void identify_once(struct nj_search *search, struct nj_identity *identity, const char *path,
+			  struct nj_file_id id)
 {
-	const uint64_t file[] = { identity->device, identity->inode };
+	const struct nj_set_slot *seen = nj_set_find(&search->files, &id, sizeof(id));
 	uint32_t index = (uint32_t)search->count;
-	int added = nj_set_add(&search->files, file, sizeof(file), &index);
 
-	if (added < 0)
-		search->out_of_memory = true;
-	else if (!added && index < search->count)
+	if (seen && seen->value < search->count) {
+		*identity = search->candidates[seen->value].identity;
 		nj_reject(identity, NJ_DUPLICATE, "the same file as %s",
-			  search->candidates[index].path);
+			  search->candidates[seen->value].path);
+		return;
+	}
+	nj_identify(identity, path);
+	if (identity->verdict == NJ_USABLE && id.inode &&
+	    nj_set_add(&search->files, &id, sizeof(id), &index) < 0)
+		search->out_of_memory = true;
+}
+
+static void append(struct nj_search *search, struct nj_candidate **list, size_t *count,
+		   const struct nj_candidate *candidate, const char *path)
+{
+	char *copy = strdup(path);
+	struct nj_candidate *grown = copy ? nj_grow(*list, *count, sizeof(*grown)) : NULL;
+
+	if (!grown) {
+		free(copy);
+		search->out_of_memory = true;
+		return;
+	}
+	*list = grown;
+	grown[*count] = *candidate;
+	grown[(*count)++].path = copy;
 }
 
 static void reject_unwanted(const struct nj_search *search, struct nj_identity *identity,
@@ -79,16 +107,13 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 {
 	struct nj_candidate found = { .origin = search->origin, .tier = search->reached };
 	struct nj_identity *identity = &found.identity;
-	struct nj_candidate *candidates;
+	struct nj_file_id id;
 
-	if (nj_set_find(&search->paths, path, strlen(path)))
-		return;
-	nj_identify(identity, path);
-	if ((identity->verdict == NJ_ABSENT && !even_if_absent) || !first_visit(search, path))
+	if (nj_set_find(&search->paths, path, strlen(path)) ||
+	    (!nj_file_find(path, &id) && !even_if_absent) || !first_visit(search, path))
 		return;
 
-	if (identity->verdict == NJ_USABLE)
-		reject_duplicate(search, identity);
+	identify_once(search, identity, path, id);
 	if (identity->verdict == NJ_USABLE && search->range)
 		reject_unwanted(search, identity, path);
 	if (found.tier != NJ_TIER_NAMED && nj_path_in_distribution(path))
@@ -102,15 +127,8 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 		       identity->verdict == NJ_DUPLICATE ? NJ_LOG_DEBUG : NJ_LOG_INFO,
 		       "set aside %s: %s", path, identity->reason);
 
-	found.path = strdup(path);
-	candidates = found.path ? nj_grow(search->candidates, search->count, sizeof(found)) : NULL;
-	if (candidates) {
-		search->candidates = candidates;
-		candidates[search->count++] = found;
-	} else {
-		free(found.path);
-	}
-	if (!candidates || identity->verdict == NJ_NO_MEMORY)
+	append(search, &search->candidates, &search->count, &found, path);
+	if (identity->verdict == NJ_NO_MEMORY)
 		search->out_of_memory = true;
 }
 
@@ -124,9 +142,36 @@ static bool is_dir(const char *path)
 	return nj_file_kind(path) == NJ_FILE_FOLDER;
 }
 
-static void visit_if_present(void *search, const char *path)
+static void visit_name(void *context, const char *path)
 {
-	add(search, path, false);
+	struct nj_search *search = context;
+	const struct nj_candidate later = { .origin = search->origin, .tier = search->reached };
+	unsigned major = nj_soname_major(nj_path_base(path));
+
+	if (search->reached != NJ_TIER_NAMED && search->request.major && major &&
+	    major != search->request.major)
+		append(search, &search->postponed, &search->postponed_count, &later, path);
+	else
+		add(search, path, false);
+}
+
+void nj_search_postponed(struct nj_search *search)
+{
+	enum nj_tier reached = search->reached;
+
+	for (size_t i = 0; i < search->count; i++) {
+		const struct nj_identity *identity = &search->candidates[i].identity;
+
+		if (identity->verdict == NJ_USABLE &&
+		    NJ_MAJOR(identity->version.release) == search->request.major)
+			return;
+	}
+	for (size_t i = 0; i < search->postponed_count; i++) {
+		search->origin = search->postponed[i].origin;
+		search->reached = search->postponed[i].tier;
+		add(search, search->postponed[i].path, false);
+	}
+	search->reached = reached;
 }
 
 void nj_search_dir(struct nj_search *search, const char *dir)
@@ -136,8 +181,7 @@ void nj_search_dir(struct nj_search *search, const char *dir)
 	if (!nj_path_absolute(tidy, dir) || !first_visit(search, tidy))
 		return;
 	note_place(search, tidy, "");
-	if (is_dir(tidy))
-		nj_places_in_dir(tidy, visit_if_present, search);
+	nj_places_in_dir(tidy, visit_name, search);
 }
 
 void nj_search_named(struct nj_search *search, const char *path)
@@ -165,16 +209,27 @@ void nj_search_site(struct nj_search *search, const char *site)
 	nj_places_in_site(site, visit_subdir, search);
 }
 
-void nj_search_prefix(struct nj_search *search, const char *prefix)
+static bool search_own_dirs(struct nj_search *search, const char *prefix)
 {
 	char key[PATH_MAX];
 
 	/* The slash tells a prefix from a directory of the same name. */
 	if (!nj_path_format(key, "%s/", prefix) || !first_visit(search, key))
-		return;
+		return false;
 	note_place(search, prefix, ", as a prefix");
 	nj_places_in_prefix(prefix, visit_subdir, search);
-	nj_path_each_site(prefix, nj_visit_site, search);
+	return true;
+}
+
+void nj_search_toolkit(struct nj_search *search, const char *prefix)
+{
+	search_own_dirs(search, prefix);
+}
+
+void nj_search_prefix(struct nj_search *search, const char *prefix)
+{
+	if (search_own_dirs(search, prefix))
+		nj_path_each_site(prefix, nj_visit_site, search);
 }
 
 void nj_search_entry(struct nj_search *search, const char *entry, nj_search_fn *fn)
@@ -193,4 +248,17 @@ void nj_search_list(struct nj_search *search, const char *variable, nj_search_fn
 	search->origin = variable;
 	while (nj_path_next(&list, entry))
 		nj_search_entry(search, entry, fn);
+}
+
+unsigned nj_search_clients_need(const struct nj_search *search)
+{
+	unsigned need = 0;
+
+	for (size_t i = 0; i < search->process.count; i++) {
+		unsigned built_for = search->process.objects[i].built_for;
+
+		if (NJ_MAJOR(built_for) == search->request.major && built_for > need)
+			need = built_for;
+	}
+	return need;
 }

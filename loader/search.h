@@ -33,6 +33,8 @@ struct nj_search {
 
 	struct nj_candidate *candidates;
 	size_t count;
+	struct nj_candidate *postponed; /* named as another major, and not yet looked at */
+	size_t postponed_count;
 
 	enum nj_tier reached; /* the last tier that was searched */
 	bool started;
@@ -62,6 +64,18 @@ void nj_search_site(struct nj_search *search, const char *site);
 /* A toolkit, a conda environment, a venv or any other installation prefix. */
 void nj_search_prefix(struct nj_search *search, const char *prefix);
 
+/* The same, without looking for Python's packages. */
+void nj_search_toolkit(struct nj_search *search, const char *prefix);
+
+/*
+ * A search for one major passes over files that are named as another. If it has found nothing, this
+ * lists them after all: they explain the failure.
+ */
+void nj_search_postponed(struct nj_search *search);
+
+/* The highest release of the request's major that a loaded client was built for, or 0. */
+unsigned nj_search_clients_need(const struct nj_search *search);
+
 /* Two of the above, as callbacks for nj_path_each() and its like. */
 static inline void nj_visit_file(void *search, const char *path)
 {
@@ -88,6 +102,9 @@ void nj_find_all(struct nj_search *search);
 /* find_own.c: the first tier, and the program's run path, which the last tier needs too. */
 void nj_find_own(struct nj_search *search);
 void nj_find_program_run_path(struct nj_search *search);
+
+/* find_own.c: the file that holds this copy of nvjl, links resolved. Never if privileged. */
+bool nj_own_file(char *out);
 
 /* find_own.c: if the program is a Python outside a venv, the user's own site-packages. */
 void nj_find_user_site(struct nj_search *search);

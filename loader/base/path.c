@@ -71,7 +71,8 @@ bool nj_path_cut_after(char *path, const char (*names)[16], size_t count, unsign
 		if (part == path)
 			return false;
 		for (size_t i = 0; i < count; i++) {
-			if (strlen(names[i]) == length && !NJ_NAME_COMPARE(part, names[i], length)) {
+			if (strlen(names[i]) == length &&
+			    !NJ_NAME_COMPARE(part, names[i], length)) {
 				*end = '\0';
 				return true;
 			}

@@ -12,15 +12,17 @@
 /* nj_file_read() takes this for the standard input, on every system. */
 #define NJ_STDIN_PATH "/dev/stdin"
 
+#define NJ_FIFO_SECONDS 10
+
 struct nj_file {
 	unsigned char *data; /* the caller frees it */
 	size_t size;
 };
 
 /*
- * Reads a regular file of up to @limit bytes, or a pipe of up to @pipe_limit (0 refuses pipes).
- * Gives EFBIG past the limit, and ENODEV for any other kind of file. A FIFO that nobody writes to
- * reads as empty.
+ * Reads a regular file of up to @limit bytes; or a pipe, or a socket that the process has open, of
+ * up to @pipe_limit (0 refuses those). Gives EFBIG past the limit, ENODEV for any other kind of
+ * file, and ETIMEDOUT for a FIFO that no writer opens within NJ_FIFO_SECONDS.
  */
 int nj_file_read(struct nj_file *file, const char *path, size_t limit, size_t pipe_limit);
 
@@ -57,9 +59,6 @@ enum nj_file_kind {
 /* What @path leads to, after links. */
 enum nj_file_kind nj_file_kind(const char *path);
 
-/* Whether a folder has an entry by that name, be it a dangling link. */
-bool nj_file_is_listed(const char *path);
-
 bool nj_file_is_link(const char *path);
 
 /* Tells a file from all others, whichever path leads to it. */
@@ -67,6 +66,12 @@ struct nj_file_id {
 	uint64_t device;
 	uint64_t inode;
 };
+
+/*
+ * Whether a folder has an entry by that name, be it a dangling link. *id is all zero unless it
+ * leads to a regular file.
+ */
+bool nj_file_find(const char *path, struct nj_file_id *id);
 
 /* Whether both paths lead to one regular file. */
 bool nj_file_same(const char *a, const char *b);

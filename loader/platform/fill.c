@@ -25,7 +25,8 @@ static int grow(struct nj_file *file, size_t *capacity, size_t expected, size_t 
 	return 0;
 }
 
-int nj_file_fill(struct nj_file *file, nj_read_fn *read_some, void *source, size_t expected, size_t limit)
+int nj_file_fill(struct nj_file *file, nj_read_fn *read_some, void *source, size_t expected,
+		 size_t limit)
 {
 	size_t capacity = 0;
 	size_t got = 0;

@@ -28,16 +28,16 @@ void nj_places_in_prefix(const char *prefix, nj_path_fn *fn, void *context);
 void nj_places_on_run_path(const char *run_path, const char *file, nj_path_fn *fn, void *context);
 
 /*
- * The variable that steers the system's own search, and its directories for the program at @file,
- * which may be "". Relative entries are passed on as they are.
+ * The variable that steers the system's own search, and its directories for @program (NULL for this
+ * one). Relative entries are passed on as they are.
  */
 extern const char nj_library_path_variable[];
-void nj_places_on_library_path(const char *file, nj_path_fn *fn, void *context);
+void nj_places_on_library_path(const char *program, nj_path_fn *fn, void *context);
 
 enum nj_place {
 	NJ_PLACE_FILE,
 	NJ_PLACE_DIR,
-	NJ_PLACE_PREFIX,
+	NJ_PLACE_TOOLKIT,
 };
 
 /* @origin is static, and says in a word or two why the place is tried. */

@@ -14,6 +14,7 @@ struct nj_object {
 	const char *run_path;
 	const char *needed; /* names with a NUL after each, and one more at the end */
 	bool inheritable;   /* the run path serves its dependencies too (DT_RPATH) */
+	unsigned built_for; /* the release whose nvJitLink functions it imports, or 0 */
 	bool is_caller;
 	bool is_nvjl;
 	bool visited; /* free for the reader's use */
@@ -26,6 +27,9 @@ struct nj_process {
 
 /* @caller is an address in the object that called nvjl, or NULL. False if memory ran out. */
 bool nj_process_read(struct nj_process *process, const void *caller);
+
+/* Bit N says that an NVRTC of major N is loaded. It is cheap enough to ask for each job. */
+uint32_t nj_nvrtc_majors(void);
 
 /* It changes in a forked child. */
 unsigned long nj_process_id(void);
@@ -45,7 +49,8 @@ bool nj_object_needs(const struct nj_object *object, const char *name);
 
 /*
  * For nj_process_read(): adds an object, or returns NULL if memory ran out. Each name that it needs
- * follows with nj_object_add_needed(), and then nj_object_finish(), which is false if memory ran out.
+ * follows with nj_object_add_needed(), and then nj_object_finish(), which is false if memory ran
+ * out.
  */
 struct nj_object *nj_process_add(struct nj_process *process, const char *path, const char *soname,
 				 const char *run_path);

@@ -21,8 +21,8 @@ static struct nj_capture *capture_of(const struct nj_job *job)
 	return job->capture && job->capture->owner == nj_process_id() ? job->capture : NULL;
 }
 
-static bool save(const struct nj_capture *capture, const char *name, enum nj_save how, const void *data,
-		 size_t size)
+static bool save(const struct nj_capture *capture, const char *name, enum nj_save how,
+		 const void *data, size_t size)
 {
 	char path[PATH_MAX];
 

@@ -121,3 +121,56 @@ def test_probe_names_the_tier(tmp_path):
     put("12.17", tmp_path / "system")
     text = must(NVJL, CONDA_PREFIX=tmp_path / "env", LD_LIBRARY_PATH=tmp_path / "system")
     assert "CUDA 12 gets 12.4: it is the newest in the first tier that has one (activated)" in text
+
+
+def linked_directly(program, **variables):
+    """The file that the dynamic loader itself takes."""
+    listing = must(program, LD_TRACE_LOADED_OBJECTS=1, **variables)
+    [line] = [each for each in listing.splitlines() if SO in each]
+    return os.path.realpath(line.split()[2])
+
+
+def value_of_lib():
+    """What this glibc puts for $LIB."""
+    tried = run("true", LD_LIBRARY_PATH="/none/$LIB", LD_DEBUG="libs").stderr
+    return tried.split("\t\t(LD_LIBRARY_PATH)")[0].rpartition("/none/")[2]
+
+
+@pytest.mark.parametrize("on_run_path", [False, True])
+@pytest.mark.parametrize(
+    ("entry", "folder"),
+    [
+        ("$ORIGIN/../../far", "far"),
+        ("${ORIGIN}-beside", "app/bin-beside"),
+        ("TMP/far/$LIB", "far/LIB"),
+        ("$ORIGIN/../../far/${LIB}", "far/LIB"),
+        ("TMP/$ORIGINAL", "$ORIGINAL"),
+        *[("TMP/far", "far/glibc-hwcaps/x86-64-v2")] * (os.uname().machine == "x86_64"),
+    ],
+)
+def test_entry_is_read_as_the_dynamic_loader_reads_it(tmp_path, entry, folder, on_run_path):
+    entry = entry.replace("TMP", str(tmp_path))
+    library = put("12.17", tmp_path / folder.replace("LIB", value_of_lib()))
+    flags = [f"-Wl,-rpath,{entry}"] if on_run_path else []
+    variables = {} if on_run_path else {"LD_LIBRARY_PATH": f"/none;{entry};/none"}
+    program = build_client(REAL["12.4"], tmp_path / "app/bin/program", *flags)
+    assert linked_directly(program, **variables) == library
+    assert chosen(program, **variables) == library
+
+
+def test_folder_that_a_container_opened_to_all_is_searched(program, tmp_path):
+    own = put("12.4", program.parent)
+    program.parent.chmod(0o777)
+    assert chosen(program) == own
+
+
+def test_other_major_is_read_only_to_explain_a_failure(program, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = shutil.copy(fake("13.0"), tmp_path / "other/libnvJitLink.so.13")
+    variables = {"LD_PRELOAD": dropin(12), "LD_LIBRARY_PATH": other.parent, "NVJL_LOG": "debug"}
+    alone = run(program, PTX_FILE, NVJL_VERSION="12.17,>12.17", **variables)
+    assert f"{other}: version 13.0" in alone.stderr
+
+    put("12.17", other.parent)
+    done = run(program, PTX_FILE, **variables)
+    assert done.returncode == 0 and str(other) not in done.stderr

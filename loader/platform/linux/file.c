@@ -4,49 +4,94 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "loader/base/basics.h"
 #include "loader/platform/fill.h"
 
-static int read_some(void *fd, void *buffer, size_t *size)
+struct source {
+	int fd;
+	bool awaits_writer; /* a FIFO reads as ended until one has opened it */
+};
+
+/* Whether a writer sends something, or comes and goes, in time. */
+static bool writer_comes(struct pollfd *fifo)
 {
+	struct timespec now;
+	time_t end = 0;
+
+	/* Signals cut a wait short, so the clock counts. */
+	while (clock_gettime(CLOCK_MONOTONIC, &now) == 0 && (!end || now.tv_sec <= end)) {
+		end = end ? end : now.tv_sec + NJ_FIFO_SECONDS;
+		if (poll(fifo, 1, 1000) > 0)
+			return true;
+	}
+	return false;
+}
+
+static int read_some(void *context, void *buffer, size_t *size)
+{
+	struct source *source = context;
+	struct pollfd wanted = { source->fd, POLLIN, 0 };
+	bool late = source->awaits_writer && !writer_comes(&wanted);
 	ssize_t got;
 
-	while ((got = read(*(int *)fd, buffer, *size)) < 0) {
-		if (errno != EINTR)
+	source->awaits_writer = false;
+	while ((got = read(source->fd, buffer, *size)) < 0) {
+		if (errno != EINTR && errno != EAGAIN)
 			return errno;
+		/* There is a writer, and it may take as long as it likes. */
+		late = false;
+		poll(&wanted, 1, -1);
 	}
 	*size = (size_t)got;
-	return 0;
+	return late && !got ? ETIMEDOUT : 0;
+}
+
+/* A socket cannot be opened by name, but /dev/stdin and /dev/fd/N name one that is open. */
+static int descriptor_named(const char *path, const struct stat *named)
+{
+	const char *last = strrchr(path, '/');
+	int fd = last ? (int)strtol(last + 1, NULL, 10) : STDIN_FILENO;
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && status.st_dev == named->st_dev &&
+	    status.st_ino == named->st_ino)
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	errno = ENODEV;
+	return -1;
 }
 
 int nj_file_read(struct nj_file *file, const char *path, size_t limit, size_t pipe_limit)
 {
+	struct source source;
 	struct stat status;
 	int error;
-	int fd;
 
 	*file = (struct nj_file){ 0 };
 	if (stat(path, &status) < 0)
 		return errno;
 	if (S_ISDIR(status.st_mode))
 		return EISDIR;
-	if (S_ISFIFO(status.st_mode) && pipe_limit)
+	if ((S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) && pipe_limit)
 		limit = pipe_limit;
 	else if (!S_ISREG(status.st_mode))
 		return ENODEV;
 
 	/* Without O_NONBLOCK, opening a FIFO waits for a writer that may never come. */
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
+	source.fd = S_ISSOCK(status.st_mode)
+			    ? descriptor_named(path, &status)
+			    : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (source.fd < 0)
 		return errno;
-	fcntl(fd, F_SETFL, 0);
-	error = nj_file_fill(file, read_some, &fd, (size_t)status.st_size, limit);
-	close(fd);
+	source.awaits_writer = S_ISFIFO(status.st_mode);
+	error = nj_file_fill(file, read_some, &source, (size_t)status.st_size, limit);
+	close(source.fd);
 	return error;
 }
 
@@ -122,11 +167,16 @@ enum nj_file_kind nj_file_kind(const char *path)
 	return S_ISDIR(status.st_mode) ? NJ_FILE_FOLDER : NJ_FILE_OTHER;
 }
 
-bool nj_file_is_listed(const char *path)
+bool nj_file_find(const char *path, struct nj_file_id *id)
 {
 	struct stat status;
 
-	return lstat(path, &status) == 0;
+	*id = (struct nj_file_id){ 0 };
+	if (lstat(path, &status) < 0)
+		return false;
+	if ((!S_ISLNK(status.st_mode) || stat(path, &status) == 0) && S_ISREG(status.st_mode))
+		*id = (struct nj_file_id){ status.st_dev, status.st_ino };
+	return true;
 }
 
 bool nj_file_is_link(const char *path)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The only user of dlopen() and dlsym(). Each failure is taken from dlerror(): it is not the program's. */
+/* The only user of dlopen() and dlsym(). Each failure is taken from dlerror(): it is not the
+ * program's. */
 #include "loader/platform/module.h"
 
 #include <dlfcn.h>

@@ -71,4 +71,3 @@ bool nj_path_absolute(char *out, const char *path)
 	nj_path_tidy(out);
 	return true;
 }
-

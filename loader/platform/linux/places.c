@@ -86,7 +86,7 @@ static void visit_toolkit(void *context, const char *path)
 {
 	const struct visitor *visitor = context;
 
-	visitor->fn(visitor->context, NJ_PLACE_PREFIX, path, "toolkit");
+	visitor->fn(visitor->context, NJ_PLACE_TOOLKIT, path, "toolkit");
 }
 
 void nj_places_installed(nj_place_fn *fn, void *context)

@@ -61,4 +61,3 @@ const char *nj_path_user_base(char *buffer)
 		return NULL;
 	return !base && home && nj_path_format(buffer, "%s/.local", home) ? buffer : base;
 }
-
