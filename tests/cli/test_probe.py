@@ -1,8 +1,10 @@
 import json
 import os
+import platform
 import shutil
 
-from support.places import NVJL, REAL, REALS, component, fake, must, only, run
+import pytest
+from support.places import NVJL, REAL, REALS, ROOT, component, fake, must, only, run
 
 
 def probe(*paths, **variables):
@@ -66,3 +68,37 @@ def test_nothing_usable(tmp_path):
     assert done.returncode == 1 and str(tmp_path) in done.stdout and "pip install" in done.stdout
     assert probe(NVJL_PATH=tmp_path) == []
     assert probe(tmp_path / "absent")[0]["reason"] == "no such file"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "lib64",
+        f"targets/{platform.machine()}-linux/lib",
+        "lib/python3.12/site-packages/nvidia/nvjitlink/lib",
+        "nvidia/nvjitlink/lib",
+    ],
+)
+def test_prefix(below, tmp_path):
+    library = tmp_path / below / "libnvJitLink.so.12"
+    library.parent.mkdir(parents=True)
+    library.symlink_to(REAL["12.4"].path)
+    [found] = probe(tmp_path, NVJL_PATH=REAL["13.0"].path)
+    assert (found["path"], found["version"], found["selected"]) == (str(library), "12.4.127", True)
+
+
+@pytest.mark.parametrize("source", ["probe.c", "inspect.c", "inspect/*.c"])
+def test_knows_only_the_public_header(source):
+    """Of nvjl's own code they may use what is general: text, sets and files."""
+    for file in ROOT.glob(f"src/cli/{source}"):
+        flags = ["-Iinclude", "-I.", "-Isrc", "-D_GNU_SOURCE"]
+        used = must("gcc", "-MM", *flags, file.relative_to(ROOT), cwd=ROOT).split()[1:]
+        allowed = (
+            "\\",
+            "include/nvjl.h",
+            "src/cli/",
+            "src/base/",
+            "loader/base/",
+            "loader/platform/",
+        )
+        assert len(used) > 1 and all(each.startswith(allowed) for each in used), used

@@ -2,13 +2,11 @@
 /* Walks folders and wheels, and has each file that may bear on nvJitLink read. */
 #include "cli/inspect/files.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 #include "cli/inspect/zip.h"
 #include "loader/platform/file.h"
+#include "loader/platform/folder.h"
 
 #define MAX_WHEEL (UINT64_C(4) << 30)
 
@@ -36,7 +34,10 @@ static void add_problem(struct files *files, const char *path, const char *probl
 
 static void add_unreadable(struct files *files, const char *path, int error)
 {
-	append(files, path, NULL, format("cannot be read: %s", strerror(error)), false);
+	char buffer[128];
+
+	append(files, path, NULL,
+	       format("cannot be read: %s", nj_error_text(error, buffer, sizeof(buffer))), false);
 }
 
 /* Takes @input. Of a file that was only found, all that matters is whether it needs nvJitLink. */
@@ -130,21 +131,24 @@ static void add_file(struct files *files, const char *path, bool named)
 
 static void add_regular(struct files *files, const char *path, bool named)
 {
-	FILE *stream = fopen(path, "rb");
 	unsigned char head[HEAD_SIZE];
-	size_t size;
+	size_t size = sizeof(head);
+	int error = nj_file_read_head(path, head, &size);
 
-	if (!stream) {
-		add_file(files, path, named); /* which says why */
-		return;
-	}
-	size = fread(head, 1, sizeof(head), stream);
-	fclose(stream);
-
-	if (named ? zip_is_archive(head, size) : ends_with(path, ".whl"))
+	if (error)
+		add_unreadable(files, path, error);
+	else if (named ? zip_is_archive(head, size) : ends_with(path, ".whl"))
 		add_wheel(files, path);
 	else if (named || is_worth_reading(path, head, size))
 		add_file(files, path, named);
+}
+
+/* Links may lead to one file twice, or in a circle. */
+static bool is_first_visit(struct files *files, const char *path)
+{
+	char real[PATH_MAX];
+
+	return !nj_path_real(real, path) || nj_set_add(&files->seen, real, strlen(real), NULL) != 0;
 }
 
 static void add_path(struct files *files, const char *path, bool named);
@@ -157,30 +161,17 @@ static void add_found(void *files, const char *path)
 
 static void add_path(struct files *files, const char *path, bool named)
 {
-	struct stat status;
-	uint64_t id[2];
-	DIR *dir;
+	enum nj_file_kind kind = nj_file_kind(path);
+	int error;
 
-	if (stat(path, &status) < 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
-		if (named)
-			add_file(files, path, true);
+	if (!is_first_visit(files, path) && !named)
 		return;
-	}
-
-	/* Links may lead to one file twice, or in a circle. */
-	id[0] = status.st_dev;
-	id[1] = status.st_ino;
-	if (nj_set_add(&files->seen, id, sizeof(id), NULL) == 0 && !named)
-		return;
-
-	if (S_ISREG(status.st_mode)) {
+	if (kind == NJ_FILE_REGULAR)
 		add_regular(files, path, named);
-	} else if ((dir = opendir(path))) {
-		closedir(dir);
-		nj_path_each(path, "", add_found, files);
-	} else {
-		add_unreadable(files, path, errno);
-	}
+	else if (kind == NJ_FILE_FOLDER && (error = nj_path_each(path, "", add_found, files)))
+		add_unreadable(files, path, error);
+	else if (kind != NJ_FILE_FOLDER && named)
+		add_file(files, path, true); /* a pipe, or nothing at all */
 }
 
 void files_add(struct files *files, const char *path)

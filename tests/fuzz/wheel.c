@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* A ZIP archive and its members; and the same bytes as a bare DEFLATE stream. */
+#include "cli/inspect/inflate.h"
+#include "cli/inspect/zip.h"
+#include "fuzz.h"
+
+static void unpack(void *context, const struct zip_member *member)
+{
+	unsigned char *out;
+
+	(void)context;
+	free(padded((const uint8_t *)member->name, member->name_length, 1));
+	if (member->problem)
+		return;
+	out = malloc(member->size);
+	require(out);
+	/* What unpacks as a whole unpacks in part. */
+	require(zip_unpack(member, out, member->size) <= zip_unpack(member, out, member->size / 2));
+	free(out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	unsigned char out[4096];
+
+	zip_each(data, size, unpack, NULL);
+	require(inflate_into(data, size, out, sizeof(out)) <= size * INFLATE_MAX_RATIO);
+	return 0;
+}
