@@ -201,7 +201,8 @@ NVJL_API void nvjl_settings_destroy(nvjl_settings *settings);
  * nvjl_settings_set_versions() - allow only some releases
  * @range: such as "12", "12.8.93", ">=12.4,<13" or "!=13.1"; NULL allows all. It is copied.
  *
- * A library must also pass the user's NVJL_VERSION.
+ * One that nvjl chooses must also pass the user's NVJL_VERSION. A job with a library outside the
+ * range fails with NVJL_ERROR_NO_LIBRARY.
  *
  * Return: NVJL_ERROR_INVALID_INPUT if @range is malformed; NVJL_ERROR_OUT_OF_MEMORY.
  * Since: 0.2

@@ -4,6 +4,33 @@
 #include "link/job.h"
 #include "loader/loader.h"
 
+static bool is_allowed(const struct nj_library *library, const char *range)
+{
+	enum nj_match match =
+		nj_version_match(range, (struct nj_version){ library->release, NJ_NO_PATCH });
+
+	if (match == NJ_MATCH_NEEDS_PATCH)
+		match = nj_version_match(range, nj_library_version(library));
+	return match == NJ_MATCH_YES;
+}
+
+/* The library behind a caller's handle; or NULL, with the reason in @error. */
+static const struct nj_library *take(const nvjl_library *library, const char *range,
+				     struct nj_text *error)
+{
+	const struct nj_library *opened = library->opened;
+
+	if (library->listed)
+		opened = nj_load_path(library->listed->path, error);
+	else if (!opened)
+		nj_text_puts(error, nvjl_library_error(library));
+	if (!opened || !range || is_allowed(opened, range))
+		return opened;
+	nj_text_printf(error, "nvjl: cannot use %s: version %s is outside '%s'.\n", opened->path,
+		       nj_version_format(nj_library_version(opened)).text, range);
+	return NULL;
+}
+
 static nvjl_result create(nvjl_link **link, const nvjl_library *library,
 			  struct nj_settings *settings, const char *const *options, size_t count)
 {
@@ -13,12 +40,9 @@ static nvjl_result create(nvjl_link **link, const nvjl_library *library,
 
 	if (!link)
 		return NVJL_ERROR_NULL_INPUT;
-	if (library && library->listed) {
-		settings->library = nj_load_path(library->listed->path, &error);
+	if (library) {
+		settings->library = take(library, settings->request.versions, &error);
 		settings->no_library = settings->library ? NULL : nj_text_string(&error);
-	} else if (library) {
-		settings->library = library->opened;
-		settings->no_library = settings->library ? NULL : nvjl_library_error(library);
 	}
 	result = nj_job_create(settings, options, count, &handle);
 	nj_text_free(&error);

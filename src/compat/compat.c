@@ -5,6 +5,7 @@
  */
 #include "nvjl-compat/nvJitLink.h"
 
+#include "link/notice.h"
 #include "link/nvidia_calls.h"
 #include "loader/loader.h"
 
@@ -81,6 +82,8 @@ nvJitLinkResult nvJitLinkVersion(unsigned int *major, unsigned int *minor)
 		return NVJITLINK_ERROR_NULL_INPUT;
 	library = nj_load(&request, &unread);
 	nj_text_free(&unread);
+	if (!library)
+		nj_notice_no_library(&request);
 	*major = library ? NJ_MAJOR(library->release) : 0;
 	*minor = library ? NJ_MINOR(library->release) : 0;
 	return library ? NVJITLINK_SUCCESS : NVJITLINK_ERROR_OUTDATED_LIBRARY;
