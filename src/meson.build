@@ -33,6 +33,7 @@ if not whole
 endif
 
 subdir('dropin')
+subdir('preload')
 subdir('environment')
 subdir('cli')
 if wheel

@@ -3,8 +3,22 @@
 #include "link/notice.h"
 #include "link/nvidia_calls.h"
 #include "loader/loader.h"
+#include "preload/parts.h"
 
 #define RESULTS (NJ_DROPIN == 12 ? NJ_RESULTS_CUDA_12 : NJ_RESULTS_CUDA_13)
+
+static char displaced[PATH_MAX]; /* exported as NJ_DISPLACED */
+
+static struct nj_request request_for(const void *caller, unsigned built_for)
+{
+	return (struct nj_request){
+		.major = NJ_DROPIN,
+		.built_for = built_for,
+		.caller = caller,
+		.dropin = true,
+		.displaced = *displaced ? displaced : NULL,
+	};
+}
 
 static int null_argument(void)
 {
@@ -13,7 +27,7 @@ static int null_argument(void)
 
 static const struct nj_library *load(const void *caller)
 {
-	struct nj_request request = { NJ_DROPIN, .caller = caller, .dropin = true };
+	struct nj_request request = request_for(caller, 0);
 	struct nj_text unread = { 0 };
 	const struct nj_library *library = nj_load(&request, &unread);
 
@@ -29,7 +43,7 @@ __attribute__((noinline)) static int dropin_Create(void **handle, uint32_t count
 						   const void *caller)
 {
 	struct nj_settings settings = {
-		.request = { NJ_DROPIN, built_for, caller, .dropin = true },
+		.request = request_for(caller, built_for),
 		.lenient = true,
 		.results = RESULTS,
 	};

@@ -11,7 +11,7 @@
 #define SYMBOL(name, major, minor) "__nvJitLink" #name "_" STRING(major) "_" #minor
 #define PUBLIC __attribute__((visibility("default")))
 
-/* cuFFT walks the suffixes up to the first miss, so there is no gap. */
+/* cuFFT walks the suffixes up to the first miss, so there is no gap up to NJ_DROPIN_LAST_MINOR. */
 #define EACH_MINOR(F, name) \
 	F(name, 0)  F(name, 1)  F(name, 2)  F(name, 3)  F(name, 4) \
 	F(name, 5)  F(name, 6)  F(name, 7)  F(name, 8)  F(name, 9) \
@@ -45,6 +45,8 @@ PUBLIC extern void *export_private_api(int id) __asm__(NJ_PRIVATE_API)
 
 PUBLIC extern const char export_marker[] __asm__(NJ_MARKER);
 const char export_marker[] = NJ_VERSION;
+
+PUBLIC extern char export_displaced[PATH_MAX] __asm__(NJ_DISPLACED) __attribute__((alias("displaced")));
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

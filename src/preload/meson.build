@@ -1,0 +1,23 @@
+# What the command shares with the two modules.
+preload_shared_sources = files('clash.c', 'dynamic_loader.c', 'plan.c')
+preload = static_library(
+  'preload',
+  preload_shared_sources,
+  include_directories: core_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+foreach name, sources : {'nvjl-audit': ['audit.c', 'link_map.c'], 'nvjl-start': ['python.c']}
+  shared_module(
+    name,
+    sources,
+    name_prefix: '',
+    dependencies: core_dep,
+    link_with: preload,
+    link_args: shared_link_args,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: dirs['lib'] / 'nvjl',
+  )
+endforeach
