@@ -8,6 +8,11 @@ python.install_sources(
   'nvjl/py.typed',
   subdir: 'nvjl',
 )
+python.install_sources(
+  'nvjl/_pyinstaller/__init__.py',
+  'nvjl/_pyinstaller/hook-nvjl.py',
+  subdir: 'nvjl/_pyinstaller',
+)
 
 # The command on PATH is the program itself: a Python launcher would take longer than a probe.
 executable('nvjl', cli_sources, kwargs: cli_kwargs)

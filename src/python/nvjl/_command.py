@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Questions go to the nvjl command, so that the search has one implementation."""
+"""probe() asks the nvjl command, so that the search has one implementation."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import json
 import os
 import subprocess
 import sys
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from ._paths import installed
+from ._paths import COMMAND, installed
 
 
 class Library(TypedDict):
@@ -34,28 +34,23 @@ def environment() -> dict[str, str]:
     sites = [
         entry
         for entry in map(os.path.abspath, sys.path)
-        if os.path.isdir(os.path.join(entry, "nvidia")) and not entry.startswith(sys.prefix + "/")
+        if os.path.isdir(os.path.join(entry, "nvidia"))
+        and not entry.startswith(sys.prefix + os.sep)
     ]
     variables["PYTHONPATH"] = os.pathsep.join(sites)
     return variables
 
 
-def ask(*arguments: str) -> tuple[Any, str]:
-    """The command's JSON, or None if it printed none; and its messages."""
+def probe(*paths: str | os.PathLike[str]) -> list[Library]:
+    """Every nvJitLink that this Python could get, or those in `paths`. None of them is loaded."""
     done = subprocess.run(
-        [installed("bin", "nvjl"), *arguments],
+        [installed("bin", COMMAND), "probe", "--json", "--", *(os.fspath(path) for path in paths)],
         env=environment(),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=False,
     )
-    return json.loads(done.stdout or "null"), os.fsdecode(done.stderr).strip()
-
-
-def probe(*paths: str | os.PathLike[str]) -> list[Library]:
-    """Every nvJitLink that this Python could get, or those in `paths`. None of them is loaded."""
-    answer, messages = ask("probe", "--json", "--", *(os.fspath(path) for path in paths))
-    if answer is None:
-        raise RuntimeError(messages or "the nvjl command gave no answer")
-    libraries: list[Library] = answer["libraries"]
+    if not done.stdout:
+        raise RuntimeError(os.fsdecode(done.stderr).strip() or "the nvjl command gave no answer")
+    libraries: list[Library] = json.loads(done.stdout)["libraries"]
     return libraries

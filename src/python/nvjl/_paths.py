@@ -4,6 +4,8 @@
 import os
 import sys
 
+COMMAND = "nvjl.exe" if sys.platform == "win32" else "nvjl"
+
 
 def installed(*parts: str) -> str:
     """A wheel keeps them inside the package, and conda in the environment's prefix."""
