@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* "enable" and its inverse, "disable". */
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/files.h"
 #include "cli/json.h"
+#include "cli/preload/enabled.h"
 #include "cli/preload/install.h"
-#include "cli/preload/major.h"
-#include "cli/preload/pth.h"
-#include "releases/releases.h"
+#include "environment/program.h"
+
+struct options {
+	unsigned pinned;
+	bool isolate;
+	bool dry_run;
+	bool json;
+};
 
 static bool find_environment(struct environment *env, const char *target)
 {
@@ -37,16 +40,16 @@ static bool find_environment(struct environment *env, const char *target)
 }
 
 /* Beside nvjl's package if that is there, as after "pip install --user". */
-static const char *site_for(const struct environment *env, const char *dropin)
+static const char *site_for(const struct environment *env, const char *root)
 {
 	char other[PATH_MAX];
 	char ours[PATH_MAX];
 
 	for (size_t i = 0; i < env->sites.count; i++) {
-		if (nj_path_has(env->sites.items[i], PTH_NAME) && !nj_path_is_venv(env->prefix))
+		if (nj_path_has(env->sites.items[i], ENABLED_PTH) && !nj_path_is_venv(env->prefix))
 			return env->sites.items[i];
 	}
-	if (nj_path_is_venv(env->prefix) || !nj_path_format(ours, "%s", dropin) ||
+	if (nj_path_is_venv(env->prefix) || !nj_path_format(ours, "%s", root) ||
 	    !nj_path_site(ours))
 		return env->sites.items[0];
 	for (size_t i = 0; i < env->sites.count; i++) {
@@ -56,76 +59,78 @@ static const char *site_for(const struct environment *env, const char *dropin)
 	return env->sites.items[0];
 }
 
-static void print_json(const struct preload_choice *choice, const struct strings *preload,
-		       const char *file)
+static void describe(struct json *json, const struct nj_plan_entry *entry)
 {
-	struct json *json = &(struct json){ 0 };
-
-	json_begin_object(json, NULL);
-	json_number(json, "cuda", choice->major);
-	json_strings(json, "preload", preload);
-	json_string(json, "library", choice->library);
-	json_string(json, "version", nj_version_format(choice->version).text);
-	json_string(json, "file", file);
-	json_end_object(json);
+	json_number(json, "cuda", entry->major);
+	json_string(json, "library", entry->library);
+	json_string(json, "version", nj_version_format(entry->version).text);
 }
 
-static void print_for_people(const struct preload_choice *choice, const struct environment *env,
-			     const char *file, bool dry_run)
+static void print_json(const struct nj_plan *plan, const char *site)
+{
+	struct json *json = &(struct json){ 0 };
+	char *file = format("%s/" ENABLED_PTH, site);
+	struct strings preload = { 0 };
+
+	enabled_list(plan, site, &preload);
+	json_begin_object(json, NULL);
+	describe(json, plan->entries);
+	json_strings(json, "preload", &preload);
+	json_string(json, "file", file);
+	json_begin_array(json, "majors");
+	for (size_t i = 0; i < plan->count; i++) {
+		json_begin_object(json, NULL);
+		describe(json, &plan->entries[i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+	strings_free(&preload);
+	free(file);
+}
+
+static void print_for_people(const struct nj_plan *plan, const struct environment *env,
+			     const char *site, const struct options *options)
 {
 	char *command = shell_word(own_command());
 	char *target = shell_word(*env->python ? env->python : env->prefix);
 
-	print_line("%s the CUDA %u drop-in in front for %s.", dry_run ? "Would put" : "Put",
-		   choice->major, env->prefix);
-	print_line("  behind it: nvJitLink %s (%s)", nj_version_format(choice->version).text,
-		   choice->library);
-	print_line("  through:   %s", file);
-	if (!dry_run)
+	print_line("%s the drop-in in front for %s%s.", options->dry_run ? "Would put" : "Put",
+		   env->prefix, options->isolate ? ", with isolated linking" : "");
+	for (size_t i = 0; i < plan->count; i++)
+		print_line("  CUDA %u:   nvJitLink %s (%s)", plan->entries[i].major,
+			   nj_version_format(plan->entries[i].version).text,
+			   plan->entries[i].library);
+	print_line("  through:   %s/" ENABLED_PTH, site);
+	if (!options->dry_run)
 		print_line("  to undo:   %s disable %s", command, target);
 	free(command);
 	free(target);
 }
 
-static int write_pth(const char *file, const struct strings *preload, const char *library)
+static int enable(const struct environment *env, const struct options *options)
 {
-	char *text = pth_text(preload, library);
-	int error = replace_file(file, text, strlen(text));
+	const char *root = install_root();
+	const char *site = root ? site_for(env, root) : NULL;
+	struct nj_text lines = { 0 };
+	struct nj_plan plan;
+	bool done;
 
-	free(text);
-	if (!error)
-		return EXIT_FINE;
-	return fail("cannot write %s: %s. Use an environment that you can write to, or 'nvjl run'.",
-		    file,
-		    error == EACCES || error == EROFS ? "the folder is read-only"
-						      : strerror(error));
-}
-
-static int enable(const struct environment *env, struct preload_choice *choice, bool dry_run,
-		  bool json)
-{
-	struct strings preload = { 0 };
-	int status;
-	char *file;
-
-	if (!preload_choose(choice, *env->python ? env->python : NULL, env, "enable") ||
-	    !install_dropin(choice->major, &preload))
+	if (!site)
 		return EXIT_FAILED;
+	enabled_plan(&plan, env, options->pinned, &lines);
+	done = plan.count &&
+	       (options->dry_run || enabled_write(site, options->pinned, options->isolate));
 
-	file = format("%s/" PTH_NAME, site_for(env, preload.items[0]));
-	choice->version = nj_exact_version(choice->library, choice->version);
-	status = dry_run ? EXIT_FINE : write_pth(file, &preload, choice->library);
-	if (!status && json)
-		print_json(choice, &preload, file);
-	else if (!status)
-		print_for_people(choice, env, file, dry_run);
-
-	if (!status && (nj_quirks(choice->version.release) & NJ_NO_PLAIN_NAMES))
-		fail("warning: below nvJitLink %u.%u, cuda-core falls back to the driver's linker; with the drop-in in front it no longer does.",
-		     NJ_DOTTED(nj_quirk_mended(NJ_NO_PLAIN_NAMES)));
-	free(file);
-	strings_free(&preload);
-	return status;
+	if (done && options->json)
+		print_json(&plan, site);
+	else if (done)
+		print_for_people(&plan, env, site, options);
+	fflush(stdout);
+	if (done || !plan.count)
+		print_text(stderr, nj_text_string(&lines));
+	nj_text_free(&lines);
+	return done ? EXIT_FINE : EXIT_FAILED;
 }
 
 static void take_target(const struct args *args, const char **target)
@@ -140,25 +145,24 @@ static void take_target(const struct args *args, const char **target)
 static int run_enable(char **argv)
 {
 	struct args args = { &command_enable, .next = argv };
-	struct preload_choice choice = { 0 };
+	struct options options = { 0 };
 	const char *target = NULL;
 	struct environment env;
 	int status = EXIT_FAILED;
-	bool dry_run = false;
-	bool json = false;
 
 	while (args_next(&args)) {
 		if (args_flag(&args, "--dry-run"))
-			dry_run = true;
+			options.dry_run = true;
 		else if (args_flag(&args, "--json"))
-			json = true;
-		else if (!args_cuda(&args, &choice.major))
+			options.json = true;
+		else if (args_flag(&args, "--isolate"))
+			options.isolate = true;
+		else if (!args_cuda(&args, &options.pinned))
 			take_target(&args, &target);
 	}
 
 	if (find_environment(&env, target))
-		status = enable(&env, &choice, dry_run, json);
-	free(choice.library);
+		status = enable(&env, &options);
 	environment_free(&env);
 	return status;
 }
@@ -167,23 +171,18 @@ static int disable(const struct environment *env)
 {
 	/* A venv may see its base's packages, but that is another environment. */
 	size_t count = nj_path_is_venv(env->prefix) ? 1 : env->sites.count;
+	struct strings removed = { 0 };
 	int status = EXIT_FINE;
-	bool found = false;
 
 	for (size_t i = 0; i < count; i++) {
-		char *file = format("%s/" PTH_NAME, env->sites.items[i]);
-
-		if (access(file, F_OK) == 0) {
-			found = true;
-			if (unlink(file) == 0)
-				print_line("Removed %s.", file);
-			else
-				status = fail("cannot remove %s: %s.", file, strerror(errno));
-		}
-		free(file);
+		if (!enabled_remove(env->sites.items[i], &removed))
+			status = EXIT_FAILED;
 	}
-	if (!found)
+	for (size_t i = 0; i < removed.count; i++)
+		print_line("Removed %s.", removed.items[i]);
+	if (!removed.count && !status)
 		print_line("nvjl was not enabled for %s.", env->prefix);
+	strings_free(&removed);
 	return status;
 }
 
@@ -204,10 +203,12 @@ static int run_disable(char **argv)
 const struct command command_enable = {
 	"enable",
 	"put the drop-in in front for one Python environment",
-	"Usage: nvjl enable [--cuda 12|13] [--dry-run] [--json] [PYTHON|PREFIX]\n\n"
-	"Writes a .pth file, so that the environment's Python loads the drop-in when it starts.\n"
+	"Usage: nvjl enable [--cuda 12|13] [--isolate] [--dry-run] [--json] [PYTHON|PREFIX]\n\n"
+	"Copies the drop-ins into the environment, whose Python then loads one when it starts.\n"
+	"That lasts when the environment moves or changes its CUDA major, and when nvjl is removed.\n"
 	"The default is the environment that holds nvjl, else the activated one, else python3's.\n\n"
-	"  --cuda 12|13  the major; by default the one that the environment needs\n"
+	"  --cuda 12|13  keep to this major; by default, what is installed at each start\n"
+	"  --isolate     link in worker processes, so that a crash in nvJitLink is only an error\n"
 	"  --dry-run     say what would be done, and write nothing\n"
 	"  --json        print JSON\n",
 	run_enable,
@@ -217,6 +218,6 @@ const struct command command_disable = {
 	"disable",
 	"undo enable",
 	"Usage: nvjl disable [PYTHON|PREFIX]\n\n"
-	"Removes the .pth file that 'nvjl enable' wrote.\n",
+	"Removes all that 'nvjl enable' wrote.\n",
 	run_disable,
 };

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
+/* "run": becomes a command, with the drop-in preloaded or the audit module on watch. */
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <unistd.h>
 
 #include "cli/preload/install.h"
 #include "cli/preload/major.h"
-#include "loader/functions.h"
+#include "loader/base/log.h"
 #include "loader/platform/env.h"
+#include "preload/parts.h"
+
+/* Before it, any audit module sent each call between libraries through the loader. */
+#define FAST_AUDIT_GLIBC "2.35"
 
 /* As in a shell. */
 enum {
@@ -40,56 +46,118 @@ static void spell_out_library_path(void)
 	nj_text_free(&extra);
 }
 
-static bool choose(struct preload_choice *choice, char *program)
-{
-	struct environment env = { 0 };
-	bool has_env = true;
-	bool chosen;
-
-	program_behind_shim(program);
-	program_interpreter(program);
-	if (is_python(program))
-		environment_of_python(&env, program);
-	else
-		has_env = environment_activated(&env);
-
-	chosen = preload_choose(choice, program, has_env ? &env : NULL, "run");
-	environment_free(&env);
-	return chosen;
-}
-
 /* Ours goes last, since a sanitizer must be first, unless another nvJitLink would then hide it. */
-static void set_preload(const char *ours)
+static bool add_to(const char *variable, char *ours)
 {
-	const char *old = nj_getenv("LD_PRELOAD");
+	const char *old = nj_getenv(variable);
 	char *value;
 
-	if (!old)
+	if (!ours)
+		return false;
+	if (!old || nj_equal(old, ours))
 		value = format("%s", ours);
 	else if (strstr(old, NJ_LIBRARY_NAME))
 		value = format("%s:%s", ours, old);
 	else
 		value = format("%s:%s", old, ours);
-	setenv("LD_PRELOAD", value, 1);
+	setenv(variable, value, 1);
 	free(value);
+	free(ours);
+	return true;
+}
+
+/*
+ * gcc's AddressSanitizer refuses to start behind any preloaded library, lest that hide its
+ * malloc(). The drop-in has none. The user's own options come later, and so outrank this one.
+ */
+static void reassure_sanitizer(void)
+{
+	const char *old = nj_getenv("ASAN_OPTIONS");
+	char *value = format("verify_asan_link_order=0%s%s", old ? ":" : "", old ? old : "");
+
+	setenv("ASAN_OPTIONS", value, 1);
+	free(value);
+}
+
+/* The command's stderr is not ours to fill, so each way in says at most one thing. */
+#define remark(...) (nj_log_level() == NJ_LOG_OFF ? 0 : fail(__VA_ARGS__))
+
+static void remark_on_preloading(const struct started *started, const struct preload_choice *choice)
+{
+	const char *ignores = started_ignores_nvjl(started);
+
+	if (choice->guessed)
+		remark("guessing that %s uses CUDA %u; name the major with --cuda, or use --audit, which needs none.",
+		       started->command, choice->major);
+	else if (ignores)
+		remark("%s %s.", started->program, ignores);
+	else if (started_drops_preload(started))
+		remark("%s sets LD_PRELOAD, which may drop the drop-in; if so, use --audit.",
+		       started->command);
+}
+
+static bool preload(const struct started *started, unsigned major, bool audits)
+{
+	struct preload_choice choice = { .major = major };
+	bool done;
+
+	spell_out_library_path();
+	reassure_sanitizer();
+	done = preload_choose(&choice, started) &&
+	       add_to("LD_PRELOAD", choice.instead ? install_preload_library(choice.instead)
+						   : install_preload(choice.major));
+	if (done && choice.instead)
+		remark(NJ_STEPS_ASIDE, choice.instead);
+	else if (done && !audits)
+		remark_on_preloading(started, &choice);
+	free(choice.instead);
+	return done;
+}
+
+static bool audit(const struct started *started, unsigned major)
+{
+	const char *clash = started_clash(started);
+	const char *ignores = started_ignores_nvjl(started);
+	const char *glibc = gnu_get_libc_version();
+
+	/* The command runs even if preloading is refused too, as it would have under the module. */
+	if (clash) {
+		remark("%s uses %s, which cannot start under --audit; preloading instead.",
+		       started->program, nj_path_base(clash));
+		preload(started, major, true);
+		return true;
+	}
+
+	if (ignores)
+		remark("%s %s.", started->program, ignores);
+	else if (strverscmp(glibc, FAST_AUDIT_GLIBC) < 0)
+		remark("with glibc %s, --audit can make each call between libraries many times slower; a plain 'nvjl run' does not.",
+		       glibc);
+	return add_to("LD_AUDIT", install_audit()) && (!major || preload(started, major, true));
 }
 
 static int run(char **argv)
 {
 	struct args args = { &command_run, .next = argv };
-	struct preload_choice choice = { 0 };
-	char program[PATH_MAX];
+	struct started started;
 	char **command = NULL;
-	char *preload;
+	bool audits = false;
+	bool isolates = false;
+	unsigned major = 0;
+	bool ready;
 
 	while (!command && args_next(&args)) {
-		if (!args_cuda(&args, &choice.major) && args_operand(&args))
+		if (args_flag(&args, "--audit"))
+			audits = true;
+		else if (args_flag(&args, "--isolate"))
+			isolates = true;
+		else if (!args_cuda(&args, &major) && args_operand(&args))
 			command = args.next - 1;
 	}
 	if (!command)
 		usage_error(&command_run, "name the command to run");
 
-	if (!program_find(*command, program)) {
+	if (!started_find(&started, *command)) {
 		bool exists = strchr(*command, '/') && access(*command, F_OK) == 0;
 
 		fail("cannot run %s: %s.", *command,
@@ -97,16 +165,13 @@ static int run(char **argv)
 		return exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND;
 	}
 
-	spell_out_library_path();
-	if (!choose(&choice, program))
+	ready = audits ? audit(&started, major) : preload(&started, major, false);
+	started_free(&started);
+	if (!ready)
 		return EXIT_FAILED;
-	free(choice.library);
-	preload = install_preload(choice.major);
-	if (!preload)
-		return EXIT_FAILED;
-	set_preload(preload);
-	free(preload);
 
+	if (isolates)
+		setenv("NVJL_ISOLATE", "1", 1);
 	unsetenv("NVJL_PYTHON");
 	execvp(*command, command);
 	fail("cannot run %s: %s.", *command, strerror(errno));
@@ -116,9 +181,12 @@ static int run(char **argv)
 const struct command command_run = {
 	"run",
 	"run a command with the drop-in in front",
-	"Usage: nvjl run [--cuda 12|13] -- COMMAND [ARGUMENT...]\n\n"
+	"Usage: nvjl run [--cuda 12|13] [--audit] [--isolate] -- COMMAND [ARGUMENT...]\n\n"
 	"Runs COMMAND with one major's drop-in in LD_PRELOAD, which its children inherit.\n\n"
-	"  --cuda 12|13  the major; by default the one that COMMAND or its environment needs\n\n"
+	"  --cuda 12|13  the major; by default the one that COMMAND or its environment needs\n"
+	"  --audit       answer each request for nvJitLink by name with the major that it asks for;\n"
+	"                this reaches through launchers and frozen programs\n"
+	"  --isolate     link in worker processes, so that a crash in nvJitLink is only an error\n\n"
 	"The exit status is COMMAND's own; 127 if it was not found, 126 if it cannot run.\n",
 	run,
 };

@@ -10,18 +10,8 @@ import pytest
 from support.clients import PTX_FILE, build_client, library_used
 from support.environments import conda, install, loader_of, replace, venv
 from support.places import NVJL, REAL, RELEASE_PREFIX, dropin, fake, must, run
+from support.starting import BINDINGS, CUSPARSE, STALE, build_future, script
 
-BINDINGS = """
-import sys
-from cuda.bindings import nvjitlink as j
-job = j.create(1, ["-arch=sm_80"])
-j.add_file(job, j.InputType.PTX, sys.argv[1])
-j.complete(job)
-cubin = bytearray(j.get_linked_cubin_size(job))
-j.get_linked_cubin(job, cubin)
-j.destroy(job)
-print(*j.version(), b"store_seven" in cubin)
-"""
 # After the loader's arguments: link through the loaded SONAME, and print the real files mapped.
 MAPPED = """
 ctypes.CDLL("libnvJitLink.so.12").nvJitLinkVersion(*(ctypes.byref(ctypes.c_uint()) for _ in "ab"))
@@ -29,12 +19,11 @@ paths = {line.split(None, 5)[5] for line in open("/proc/self/maps") if "libnvJit
 print(*(path for path in paths if "/nvjl/" not in path), end="")
 """
 BASE_PYTHON = Path(sys.base_prefix) / "bin/python3"
-CUSPARSE = "nvidia/cusparse/lib/libcusparse.so.12"
 
 
 def test_bindings(real, tmp_path):
     env = venv(tmp_path, f"bindings/{real.major}", f"nvjitlink/{real}")
-    command = [env.python, "-c", BINDINGS, PTX_FILE]
+    command = [env.python, *BINDINGS]
     assert (run(*command).returncode == 0) == real.within("12.3")
     assert must(NVJL, "run", "--", *command) == "{} {} True\n".format(*real.release)
 
@@ -110,12 +99,12 @@ def test_relative_library_path(tmp_path):
 
 def test_script(tmp_path):
     env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.1")
-    script = tmp_path / "train"
-    script.write_text("#!/usr/bin/env -S python\n" + env.load_cusparse[2])
-    script.chmod(0o755)
+    train = tmp_path / "train"
+    train.write_text("#!/usr/bin/env -S python\n" + env.load_cusparse[2])
+    train.chmod(0o755)
     path = f"{env.python.parent}:{os.environ['PATH']}"
-    assert run(script, PATH=path).returncode
-    must(NVJL, "run", script, PATH=path)
+    assert run(train, PATH=path).returncode
+    must(NVJL, "run", train, PATH=path)
 
 
 def preload(*words, command=NVJL, **variables):
@@ -124,6 +113,7 @@ def preload(*words, command=NVJL, **variables):
     )
 
 
+@pytest.mark.quick
 def test_one_major_goes_in_front():
     both = f"{fake('12.4')}:{fake('13.0')}"
     assert preload("--cuda", "12", NVJL_PATH=both) == [str(dropin(12))]
@@ -139,6 +129,76 @@ def test_one_major_goes_in_front():
     assert done.returncode == 1 and "'nvjl run --cuda 12' or 'nvjl run --cuda 13'" in done.stderr
     done = run(NVJL, "run", "--cuda", "12", "true", NVJL_PATH=fake("13.0"))
     assert done.returncode == 1 and "pip install 'nvidia-nvjitlink-cu12" in done.stderr
+
+
+def test_says_when_it_guesses(tmp_path):
+    env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.4")
+    launcher = script(tmp_path / "launch", "true")
+    for added in (STALE, {"VIRTUAL_ENV": env.prefix}, {"CUDA_HOME": REAL["13.0"].prefix}):
+        [line] = run(NVJL, "run", launcher, **added).stderr.splitlines()
+        assert "guessing" in line and "--cuda" in line and "--audit" in line
+
+    client = build_client(REAL["12.4"], tmp_path / "client")
+    for command, added in (
+        (["--cuda=12", launcher], {}),
+        ([launcher], {"NVJL_LIBRARY": REAL["12.4"].path}),
+        ([launcher], {"NVJL_LOG": "off"}),
+        ([client, PTX_FILE], {}),
+        (env.load_cusparse, {}),
+        ([venv(tmp_path / "bare", "nvjitlink/12.4").python, "-c", ""], {}),
+    ):
+        done = run(NVJL, "run", *command, **STALE, **added)
+        assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "flag", ["-l:libjemalloc.so.2", "-fsanitize=address", "-fsanitize=thread", "-fsanitize=leak"]
+)
+def test_allocators_and_sanitizers(flag, tmp_path):
+    client = build_client(REAL["12.9"], tmp_path / "client", "-Wl,--no-as-needed", flag)
+    quiet = {"ASAN_OPTIONS": "detect_leaks=0", "LSAN_OPTIONS": "detect_leaks=0"}
+    # gcc 12's ThreadSanitizer cannot start where the kernel spreads addresses widely.
+    done = run("setarch", "-R", NVJL, "run", client, PTX_FILE, **STALE, **quiet)
+    assert (done.stderr, done.stdout[:6]) == ("", "linked")
+
+
+def test_steps_aside_for_a_future_release(tmp_path):
+    program = build_future(tmp_path / "a future", tmp_path / "program")
+    stale = {"LD_LIBRARY_PATH": REAL["13.0"].path.parent, "XDG_RUNTIME_DIR": tmp_path}
+    assert must(program) == "42\n" and run(program, **stale).returncode
+    done = run(NVJL, "run", program, **stale)
+    assert done.stdout == "42\n" and "upgrade nvjl" in done.stderr
+
+
+def test_isolate_sets_the_variable():
+    for way in ("--audit", "--cuda=12"):
+        assert must(NVJL, "run", way, "--isolate", "printenv", "NVJL_ISOLATE", **STALE) == "1\n"
+
+
+TOO_OLD = """
+from cuda.bindings import nvjitlink as j
+def attempt(options, ptx=b".version 99.99\\n"):
+    try:
+        j.add_data(j.create(len(options), options), j.InputType.PTX, ptx, len(ptx), "probe")
+    except j.nvJitLinkError:
+        print("failed")
+"""
+
+
+def test_says_once_that_the_library_is_too_old(tmp_path):
+    """cuda-bindings raises without the log of a failed Create."""
+    python = venv(tmp_path, "bindings/12", "nvjitlink/12.4").python
+
+    def said(options, **added):
+        done = run(NVJL, "run", python, "-c", TOO_OLD + f"attempt({options})\n" * 2, **added)
+        assert done.stdout == "failed\n" * 2
+        return [line for line in done.stderr.splitlines() if line.startswith("nvjl:")]
+
+    [line] = said(["-arch=sm_80", "-no-cache"])
+    assert "-no-cache needs CUDA 12." in line and "12.4.127" in line
+    assert not said(["-arch=sm_80", "-no-cache"], NVJL_LOG="off")
+    assert not said(["-arch=sm_80", "-no-such-option"])
+    assert not said(["-arch=sm_80"])  # XLA's probe for the highest PTX ISA
 
 
 def test_keeps_an_existing_preload():
@@ -161,8 +221,9 @@ def test_installed_under_a_path_with_spaces(tmp_path):
     moved = shutil.copytree(NVJL.parents[1], tmp_path / "my tools: é", symlinks=True)
     program = build_client(REAL["12.9"], tmp_path / "program")
     added = {"LD_LIBRARY_PATH": REAL["12.1"].path.parent, "XDG_RUNTIME_DIR": tmp_path}
+    command = ["sh", "-c", f"{program} {PTX_FILE}"]
     for _ in range(2):
-        done = run(moved / "bin/nvjl", "run", "--", "sh", "-c", f"{program} {PTX_FILE}", **added)
+        done = run(moved / "bin/nvjl", "run", "--cuda=12", *command, **added)
         assert (done.stderr, done.stdout[:14]) == ("", "linked a cubin")
 
     env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.4")

@@ -1,69 +1,49 @@
 /* SPDX-License-Identifier: MIT */
+/* Finds the parts of this installation, and names them for the dynamic loader. */
 #include "cli/preload/install.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "loader/functions.h"
 #include "loader/platform/env.h"
+#include "preload/parts.h"
 
 #define PRELOAD_SEPARATORS " :"
 
-struct search {
-	unsigned major;
-	char dir[PATH_MAX];
-};
-
-static void try_dir(struct search *search, const char *root, const char *below)
+static void try_root(char *root, const char *top, const char *below)
 {
 	char path[PATH_MAX];
-	char name[32];
 
-	if (*search->dir || !nj_path_format(path, "%s/%s/%u", root, below, search->major))
-		return;
-	snprintf(name, sizeof(name), NJ_LIBRARY_NAME ".%u", search->major);
-	if (!nj_path_has(path, name) || !realpath(path, search->dir))
-		*search->dir = '\0';
+	if (!*root && nj_path_format(path, "%s/%s", top, below) &&
+	    nj_path_has(path, NJ_START_MODULE) && !realpath(path, root))
+		*root = '\0';
 }
 
-static void try_site(void *search, const char *site)
+static void try_site(void *root, const char *site)
 {
-	try_dir(search, site, "nvjl/lib/nvjl");
+	try_root(root, site, "nvjl/lib/nvjl");
 }
 
-/* A wheel's command lies in the environment's bin, apart from its package. */
-static bool find_dropin_dir(struct search *search)
+const char *install_root(void)
 {
+	static char root[PATH_MAX];
 	char dir[PATH_MAX];
 
+	/* A wheel's command lies in the environment's bin, apart from its package. */
 	nj_path_format(dir, "%s", own_command());
 	nj_path_up(dir);
-	try_dir(search, dir, NJ_BIN_TO_LIB "/nvjl");
+	try_root(root, dir, NJ_BIN_TO_LIB "/nvjl");
 	nj_path_up(dir);
-	try_site(search, dir);
-	nj_path_each_site(dir, try_site, search);
-	return *search->dir;
-}
+	try_site(root, dir);
+	if (!*root)
+		nj_path_each_site(dir, try_site, root);
 
-static void list_files(const char *dir, unsigned major, struct strings *files)
-{
-	strings_add(files, "%s/" NJ_LIBRARY_NAME ".%u", dir, major);
-	if (nj_path_has(dir, "alias/" NJ_LIBRARY_NAME))
-		strings_add(files, "%s/alias/" NJ_LIBRARY_NAME, dir);
-}
-
-bool install_dropin(unsigned major, struct strings *files)
-{
-	struct search search = { .major = major };
-
-	if (!find_dropin_dir(&search)) {
-		fail("the drop-in for CUDA %u is missing from the installation of %s; reinstall nvjl.",
-		     major, own_command());
-		return false;
-	}
-	list_files(search.dir, major, files);
-	return true;
+	if (*root)
+		return root;
+	fail("the drop-ins are missing from the installation of %s; reinstall nvjl.",
+	     own_command());
+	return NULL;
 }
 
 /* Whoever can write here could have code loaded into the user's programs. */
@@ -100,30 +80,59 @@ static bool link_to(const char *target, char *link)
 	return symlink(target, link) == 0 || errno == EEXIST;
 }
 
+static char *name_for_loader(const char *dir, const char *file)
+{
+	char link[PATH_MAX];
+
+	if (!nj_path_has(dir, file)) {
+		fail("%s/%s is missing; reinstall nvjl.", dir, file);
+		return NULL;
+	}
+	if (!strpbrk(dir, PRELOAD_SEPARATORS))
+		return format("%s/%s", dir, file);
+	if (link_to(dir, link))
+		return format("%s/%s", link, file);
+	fail("the dynamic loader's variables cannot hold the path %s, and no link to it could be made; set TMPDIR to a writable directory.",
+	     dir);
+	return NULL;
+}
+
+static char *installed_for_loader(const char *part)
+{
+	const char *root = install_root();
+
+	return root ? name_for_loader(root, part) : NULL;
+}
+
 char *install_preload(unsigned major)
 {
-	struct strings files = { 0 };
-	struct nj_text value = { 0 };
-	char link[PATH_MAX];
+	char path[PATH_MAX];
+	char *dropin;
+	char *alias;
+	char *value;
+
+	nj_dropin_path(path, "", major);
+	dropin = installed_for_loader(path + 1);
+	if (!dropin || major != NJ_ALIAS_MAJOR)
+		return dropin;
+
+	alias = installed_for_loader(NJ_ALIAS);
+	value = alias ? format("%s:%s", dropin, alias) : NULL;
+	free(dropin);
+	free(alias);
+	return value;
+}
+
+char *install_audit(void)
+{
+	return installed_for_loader(NJ_AUDIT_MODULE);
+}
+
+char *install_preload_library(const char *path)
+{
 	char dir[PATH_MAX];
 
-	if (!install_dropin(major, &files))
-		return NULL;
-
-	if (strpbrk(files.items[0], PRELOAD_SEPARATORS)) {
-		nj_path_format(dir, "%s", files.items[0]);
-		nj_path_up(dir);
-		strings_free(&files);
-		if (!link_to(dir, link)) {
-			fail("LD_PRELOAD cannot hold the path %s, and no link to it could be made; set TMPDIR to a writable directory.",
-			     dir);
-			return NULL;
-		}
-		list_files(link, major, &files);
-	}
-
-	for (size_t i = 0; i < files.count; i++)
-		nj_text_printf(&value, "%s%s", i ? ":" : "", files.items[i]);
-	strings_free(&files);
-	return text_take(&value);
+	nj_path_format(dir, "%s", path);
+	nj_path_up(dir);
+	return name_for_loader(dir, nj_path_base(path));
 }

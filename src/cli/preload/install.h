@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* This installation of nvjl, wherever it has been moved to. */
+/* This installation of nvjl, wherever it has been moved to. A NULL comes with a printed reason. */
 #pragma once
 
 #include "cli/cli.h"
 
-/* Adds the files that put @major in front: its drop-in, and its alias if it has one. */
-bool install_dropin(unsigned major, struct strings *files);
+/* The folder of the drop-ins and the modules: see preload/parts.h. */
+const char *install_root(void);
 
 /*
- * The same files as a value for LD_PRELOAD. That cannot hold a space or a colon, so such a path is
- * reached through a link in a private directory. NULL, with the reason printed, on failure.
+ * Values for LD_PRELOAD and LD_AUDIT, which the caller frees. Those cannot hold a space or a colon,
+ * so such a path is reached through a link in a private directory.
  */
-char *install_preload(unsigned major);
+char *install_preload(unsigned major); /* its drop-in, and its alias if it has one */
+char *install_preload_library(const char *path);
+char *install_audit(void);

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: MIT */
+/* Weighs the evidence for each major: clients first, then the libraries that are in sight. */
 #include "cli/preload/major.h"
 
-#include "environment/trace.h"
+#include <dlfcn.h>
+
+#include "cli/preload/frozen.h"
+#include "environment/clients.h"
 #include "loader/loader.h"
-#include "loader/platform/env.h"
-#include "loader/platform/linux/ldcache.h"
+#include "preload/dynamic_loader.h"
+#include "preload/parts.h"
 
 /* Evidence is a set of majors, one bit each. */
 
@@ -30,60 +34,46 @@ static unsigned found_up_to(const struct nj_search *search, enum nj_tier tier)
 	return majors;
 }
 
-static void note_file(void *majors, const char *path)
-{
-	struct nj_identity identity;
-
-	if (!nj_soname_major(nj_path_base(path)))
-		return;
-	nj_identify(&identity, path);
-	*(unsigned *)majors |= bit_of(&identity);
-}
-
 static unsigned found_first_by_loader(void)
 {
-	const char *list = nj_getenv("LD_LIBRARY_PATH");
-	char dir[PATH_MAX];
+	void *self = dlopen(NULL, RTLD_LAZY);
+	struct nj_loader_find found;
+	size_t first = SIZE_MAX;
 	unsigned majors = 0;
 
-	while (!majors && nj_path_next(&list, dir))
-		nj_path_each(*dir ? dir : ".", NJ_LIBRARY_NAME, note_file, &majors);
-	if (!majors)
-		nj_ldcache_each(NJ_LIBRARY_NAME, note_file, &majors);
+	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++) {
+		if (!nj_loader_would_open(self, major, &found) || !bit_of(&found.identity) ||
+		    found.rank > first)
+			continue;
+		majors = (found.rank == first ? majors : 0) | bit_of(&found.identity);
+		first = found.rank;
+	}
 	return majors;
 }
 
-static unsigned weigh(const struct clients *clients, const char *program)
+/* @majors are those that clients need, and @theirs says whether those are the program's own. */
+static unsigned weigh(unsigned majors, bool theirs, const char *program, bool *guessed)
 {
-	unsigned majors = clients_majors(clients);
 	struct nj_search search;
 	unsigned named;
 
 	client_search(&search, NULL, program, 0);
 	named = found_up_to(&search, NJ_TIER_NAMED);
-	if (majors & named)
-		majors &= named;
-	for (enum nj_tier tier = NJ_TIER_NAMED; !majors && tier < NJ_TIER_SYSTEM; tier++)
-		majors = found_up_to(&search, tier);
+	if (!majors || (majors & named))
+		majors = majors ? majors & named : named;
+	*guessed = !(majors & named) && !theirs;
+	if (!majors) {
+		majors = found_up_to(&search, NJ_TIER_OWN);
+		*guessed = !majors;
+	}
+	if (!majors)
+		majors = found_up_to(&search, NJ_TIER_ACTIVATED);
 	if (!majors)
 		majors = found_first_by_loader();
 	if (!majors)
 		majors = found_up_to(&search, NJ_TIER_SYSTEM);
 	nj_search_free(&search);
 	return majors;
-}
-
-static void add_program(struct clients *clients, const char *program)
-{
-	char real[PATH_MAX];
-	struct trace trace;
-
-	if (realpath(program, real))
-		clients_add_file(clients, real);
-	trace_run(&trace, program, NULL, "");
-	for (size_t i = 0; i < trace.objects.count; i++)
-		clients_add_file(clients, trace.objects.items[i]);
-	trace_free(&trace);
 }
 
 static bool choose_library(struct preload_choice *choice, const struct client *client,
@@ -95,15 +85,14 @@ static bool choose_library(struct preload_choice *choice, const struct client *c
 
 	client_search(&search, client, program, choice->major);
 	best = choice->major ? nj_choose(&search, choice->major) : NULL;
-	if (best) {
-		choice->library = format("%s", best->path);
-		choice->version = best->identity.version;
-	} else if (explain) {
+	if (best && nj_outgrows_dropin(&best->identity)) {
+		choice->instead = format("%s", best->path);
+	} else if (!best && explain) {
 		nj_report_search(&search, &report);
 		if (search.reached != NJ_TIER_NAMED)
 			nj_text_puts(
 				&report,
-				"nvjl: or name one that the program brings: export NVJL_LIBRARY=FILE\n");
+				"nvjl: if the program brings its own, use 'nvjl run --audit', or name it: export NVJL_LIBRARY=FILE\n");
 		print_text(stderr, nj_text_string(&report));
 	}
 	nj_text_free(&report);
@@ -111,38 +100,65 @@ static bool choose_library(struct preload_choice *choice, const struct client *c
 	return best != NULL;
 }
 
-static bool choose(struct preload_choice *choice, const struct clients *clients,
-		   const char *program, const char *command)
+static bool find_library(struct preload_choice *choice, const struct clients *clients,
+			 const char *program, const struct frozen *frozen)
 {
-	unsigned majors = choice->major ? 1U << choice->major : weigh(clients, program);
-
-	if (majors & (majors - 1)) {
-		fail("both CUDA %u and CUDA %u are in use here; choose one with 'nvjl %s --cuda %u' or 'nvjl %s --cuda %u'.",
-		     NJ_FIRST_MAJOR, NJ_LAST_MAJOR, command, NJ_FIRST_MAJOR, command,
-		     NJ_LAST_MAJOR);
-		return false;
-	}
-	choice->major = majors ? (unsigned)__builtin_ctz(majors) : 0;
-
 	for (size_t i = 0; i < clients->count; i++) {
 		if (clients->items[i].major == choice->major &&
 		    choose_library(choice, &clients->items[i], program, false))
 			return true;
 	}
-	return choose_library(choice, NULL, program, true);
+	/* A frozen program shows the drop-in its own library only once it runs. */
+	return (frozen->brings & 1U << choice->major) ||
+	       choose_library(choice, NULL, program, true);
 }
 
-bool preload_choose(struct preload_choice *choice, const char *program,
-		    const struct environment *env, const char *command)
+/* False if there are no clients, or only those of an environment that happens to be activated. */
+static bool add_clients(struct clients *clients, const struct started *started,
+			const struct frozen *frozen)
+{
+	struct environment env = { 0 };
+	bool theirs = true;
+
+	for (size_t i = 0; i < started->objects.count; i++)
+		clients_add_file(clients, started->objects.items[i]);
+	if (clients->count)
+		return true;
+
+	if (*frozen->folder)
+		environment_of_prefix(&env, frozen->folder);
+	else if (is_python(started->program))
+		environment_of_python(&env, started->program);
+	else if (frozen->needs || !environment_activated(&env))
+		return frozen->needs != 0;
+	else
+		theirs = false;
+	clients_add_environment(clients, &env);
+	environment_free(&env);
+	return theirs && (clients->count || frozen->needs);
+}
+
+bool preload_choose(struct preload_choice *choice, const struct started *started)
 {
 	struct clients clients = { 0 };
-	bool chosen;
+	unsigned majors = 1U << choice->major;
+	struct frozen frozen;
+	bool chosen = false;
+	bool theirs;
 
-	if (program)
-		add_program(&clients, program);
-	if (env && !clients.count)
-		clients_add_environment(&clients, env);
-	chosen = choose(choice, &clients, program, command);
+	frozen_examine(&frozen, started->program);
+	theirs = add_clients(&clients, started, &frozen);
+	if (!choice->major)
+		majors = weigh(clients.count ? clients_majors(&clients) : frozen.needs, theirs,
+			       started->program, &choice->guessed);
+
+	if (majors & (majors - 1)) {
+		fail("both CUDA %u and CUDA %u are in use here; choose one with 'nvjl run --cuda %u' or 'nvjl run --cuda %u', or serve both with 'nvjl run --audit'.",
+		     NJ_FIRST_MAJOR, NJ_LAST_MAJOR, NJ_FIRST_MAJOR, NJ_LAST_MAJOR);
+	} else {
+		choice->major = majors ? (unsigned)__builtin_ctz(majors) : 0;
+		chosen = find_library(choice, &clients, started->program, &frozen);
+	}
 	clients_free(&clients);
 	return chosen;
 }

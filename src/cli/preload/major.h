@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Which major's drop-in goes in front of a program or an environment. */
+/* Which major's drop-in a plain "nvjl run" preloads. */
 #pragma once
 
-#include "cli/cli.h"
-#include "environment/clients.h"
+#include "cli/preload/started.h"
 
 struct preload_choice {
 	unsigned major; /* set it beforehand for --cuda */
-	char *library;	/* the real library that will be behind the drop-in */
-	struct nj_version version;
+	bool guessed;	/* neither the program nor the user says which */
+	char *instead;	/* a real library that must go in the drop-in's place, or NULL */
 };
 
-/* @program and @env may each be NULL. On failure it prints what to type after "nvjl @command". */
-bool preload_choose(struct preload_choice *choice, const char *program,
-		    const struct environment *env, const char *command);
+/* On failure it prints the reason, and what to type. */
+bool preload_choose(struct preload_choice *choice, const struct started *started);

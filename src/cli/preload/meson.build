@@ -1,5 +1,7 @@
-preload_sources = files(
+preload_sources = preload_shared_sources + files(
+  'enabled.c',
+  'frozen.c',
   'install.c',
   'major.c',
-  'pth.c',
+  'started.c',
 )

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The .pth file through which "nvjl enable" acts each time that an environment's Python starts. */
+/* The doctor's view of what "nvjl enable" wrote. */
 #pragma once
 
-#include "cli/cli.h"
-#include "environment/environment.h"
+#include "cli/preload/enabled.h"
 
-#define PTH_NAME "nvjl-enable.pth"
+#define PTH_NAME ENABLED_PTH
 
-/* The file's content. The caller frees it. */
-char *pth_text(const struct strings *preload, const char *library);
+static inline void pth_read(const struct environment *env, struct strings *preload)
+{
+	struct enabled enabled;
 
-/* Adds the files that the environment's .pth file would load today; none if there is none. */
-void pth_read(const struct environment *env, struct strings *preload);
+	enabled_read(&enabled, env);
+	for (size_t i = 0; i < enabled.preload.count; i++)
+		strings_add(preload, "%s", enabled.preload.items[i]);
+	enabled_free(&enabled);
+}
