@@ -8,11 +8,16 @@ project(
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'default_library=static'],
 )
 
-if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64', 'aarch64']
-  error('nvjl is for Linux on x86-64 and aarch64')
+machines = {'linux': ['x86_64', 'aarch64'], 'windows': ['x86_64']}
+if host_machine.cpu_family() not in machines.get(host_machine.system(), [])
+  error('nvjl is for Linux on x86-64 and aarch64, and for Windows on x86-64')
 endif
+windows = host_machine.system() == 'windows'
 
 cc = meson.get_compiler('c')
+if cc.get_argument_syntax() == 'msvc'
+  error('build nvjl with MinGW-w64; a program that MSVC builds can then use nvjl.dll')
+endif
 fs = import('fs')
 root_include = include_directories('.')
 
@@ -35,13 +40,17 @@ add_project_arguments(
   language: 'c',
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+if windows
+  # They need no DLL of the compiler's. NVIDIA's library gets the stack that it has on Linux.
+  add_project_link_arguments('-static', '-Wl,--stack,8388608', language: 'c')
+endif
 
 # Part of libc from glibc 2.34.
-libdl = dependency('dl')
+libdl = windows ? declare_dependency() : dependency('dl')
 
 # nodelete: after a dlclose(), a drop-in's SONAME would pass to the real library.
 # -Bsymbolic: copies of nvjl in one process must never call each other.
-shared_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic']
+shared_link_args = windows ? [] : ['-Wl,-z,nodelete', '-Wl,-Bsymbolic']
 
 # A subproject builds only what its parent links, and installs only what that needs to run.
 whole = not meson.is_subproject() or get_option('whole') or get_option('tests').enabled()
@@ -88,7 +97,7 @@ if whole and not wheel
   subdir('docs')
 endif
 if not meson.is_subproject() or get_option('tests').enabled()
-  subdir('tests')
+  subdir(windows ? 'tests/windows' : 'tests')
 endif
 
 summary({'prefix': get_option('prefix'), 'wheel layout': wheel}, bool_yn: true)

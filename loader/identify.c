@@ -81,6 +81,9 @@ static void note_export(void *context, const char *name)
 	unsigned suffix;
 	int function;
 
+	/* This is asked of thousands of names. */
+	if (*name != 'n' && *name != '_')
+		return;
 	if (nj_equal(name, NJ_MARKER)) {
 		nj_reject(identity, NJ_NVJL, "a copy of nvjl's drop-in, not NVIDIA's library");
 		return;

@@ -1,5 +1,21 @@
 # These files name directories relative to themselves, so that an installation can be moved.
 facts = {'VERSION': meson.project_version(), 'LIB_TO_INCLUDE': relative['lib_to_include']}
+if windows
+  facts += {
+    'SHARED': '../bin/nvjl.dll',
+    'SHARED_PROPERTY': 'IMPORTED_IMPLIB "${_nvjl_lib}/nvjl.lib"',
+    'WORKER': '../bin/nvjl-worker.exe',
+    # A DLL that marks no export gets all its symbols exported, and ours are not its to give.
+    'STATIC_LIBS': '-Wl,--exclude-libs,libnvjl.a:libnvjl-compat.a',
+  }
+else
+  facts += {
+    'SHARED': 'libnvjl.so.1',
+    'SHARED_PROPERTY': 'IMPORTED_SONAME libnvjl.so.1',
+    'WORKER': 'nvjl/nvjl-worker',
+    'STATIC_LIBS': '-ldl',
+  }
+endif
 
 foreach name, dir : {
   'nvjl.pc': 'pkgconfig',

@@ -24,7 +24,10 @@ core_dep = declare_dependency(include_directories: core_include, link_with: core
 subdir('api')
 subdir('compat')
 
-worker_dir = get_option('worker_dir') != '' ? get_option('worker_dir') : dirs['lib'] / 'nvjl'
+worker_dir = get_option('worker_dir')
+if worker_dir == ''
+  worker_dir = windows ? dirs['bin'] : dirs['lib'] / 'nvjl'
+endif
 if wants_shared or get_option('worker_dir') != ''
   subdir('worker')
 endif
@@ -32,9 +35,11 @@ if not whole
   subdir_done()
 endif
 
-subdir('dropin')
-subdir('preload')
-subdir('environment')
+if not windows
+  subdir('dropin')
+  subdir('preload')
+  subdir('environment')
+endif
 subdir('cli')
 if wheel
   subdir('python')

@@ -19,9 +19,19 @@ bool nj_path_format(char *out, const char *format, ...)
 	return false;
 }
 
+/* The search joins hundreds of paths, for which vsnprintf() is slow. */
 bool nj_path_join(char *out, const char *dir, const char *name)
 {
-	return nj_path_format(out, "%s" NJ_SEPARATOR "%s", dir, name);
+	size_t length = strlen(dir);
+	size_t size = strlen(name) + 1;
+
+	*out = '\0';
+	if (length + 1 + size > PATH_MAX)
+		return false;
+	memcpy(out, dir, length + 1);
+	out[length] = *NJ_SEPARATOR;
+	memcpy(out + length + 1, name, size);
+	return true;
 }
 
 void nj_path_visit(const char *dir, const char *name, nj_path_fn *fn, void *context)
@@ -35,7 +45,7 @@ void nj_path_visit(const char *dir, const char *name, nj_path_fn *fn, void *cont
 /* The start of the part of @path that ends at @end. */
 static const char *part_before(const char *path, const char *end)
 {
-	while (end > path && !strchr(NJ_SEPARATORS, end[-1]))
+	while (end > path && end[-1] != '/' && end[-1] != *NJ_SEPARATOR)
 		end--;
 	return end;
 }

@@ -1,19 +1,40 @@
 api_sources = files(fs.read('sources.txt').split())
 api_map = meson.current_source_dir() / 'libnvjl.map'
 
+if windows
+  # Meson would put the import library beside the DLL, so it is installed below.
+  shared_kwargs = {'name_prefix': '', 'install_dir': [dirs['bin'], false]}
+else
+  shared_kwargs = wheel ? {'name_suffix': 'so.1'} : {'soversion': '1'}
+  shared_kwargs += {
+    'link_args': shared_link_args + ['-Wl,--version-script=' + api_map],
+    'link_depends': api_map,
+    'install_dir': dirs['lib'],
+  }
+endif
+
 libnvjl = shared_library(
   'nvjl',
   api_sources,
   c_args: '-DNVJL_BUILD_SHARED',
   dependencies: core_dep,
   gnu_symbol_visibility: 'hidden',
-  link_args: shared_link_args + ['-Wl,--version-script=' + api_map],
-  link_depends: api_map,
   build_by_default: false,
   install: wants_shared,
-  install_dir: dirs['lib'],
-  kwargs: wheel ? {'name_suffix': 'so.1'} : {'soversion': '1'},
+  kwargs: shared_kwargs,
 )
+
+# One file, by the name that MinGW's -lnvjl prefers and by the one that MSVC expects.
+foreach name : windows and whole ? ['libnvjl.dll.a', 'nvjl.lib'] : []
+  custom_target(
+    output: name,
+    command: [import('python').find_installation(), '-c', 'import shutil, sys; shutil.copy(*sys.argv[1:])', libnvjl.full_path() + '.a', '@OUTPUT@'],
+    depends: libnvjl,
+    install: true,
+    install_dir: dirs['lib'],
+    install_tag: 'devel',
+  )
+endforeach
 
 libnvjl_static = static_library(
   'nvjl',

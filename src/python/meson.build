@@ -18,4 +18,6 @@ python.install_sources(
 executable('nvjl', cli_sources, kwargs: cli_kwargs)
 
 # A wheel holds no symbolic links, so -lnvjl finds a linker script.
-install_data('libnvjl.ld', rename: 'libnvjl.so', install_dir: dirs['lib'], install_tag: 'devel')
+if not windows
+  install_data('libnvjl.ld', rename: 'libnvjl.so', install_dir: dirs['lib'], install_tag: 'devel')
+endif

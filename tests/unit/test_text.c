@@ -39,7 +39,8 @@ static void shell_words(void **state)
 		nj_text_shell(&text, words[i]);
 		nj_text_puts(&text, "|");
 	}
-	assert_string_equal(text.data, "/plain/x.so|''|'it'\\''s $x'|");
+	assert_string_equal(text.data, *NJ_SHELL_QUOTE == '"' ? "/plain/x.so|\"\"|\"it's $x\"|"
+							      : "/plain/x.so|''|'it'\\''s $x'|");
 	nj_text_free(&text);
 }
 

@@ -12,9 +12,8 @@
 #error "nvJitLink exists only for x86-64 and aarch64"
 #endif
 
-/* What joins the parts of a path; all that may; and what joins the paths of a list. */
+/* What joins the parts of a path (a "/" always may), and what joins the paths of a list. */
 #define NJ_SEPARATOR "/"
-#define NJ_SEPARATORS "/"
 #define NJ_LIST_SEPARATOR ":"
 
 /* How the user's shell quotes a word, and how that quote is written inside one. */
@@ -25,10 +24,16 @@
 #define NJ_PRINTF_STYLE printf
 
 #define NJ_BINARY_FORMAT "an ELF file"
+#define NJ_PROGRAM_SUFFIX ""
 
 /* How the name of every nvJitLink starts, and the name of NVIDIA's driver. */
 #define NJ_LIBRARY_NAME "libnvJitLink.so"
 #define NJ_DRIVER_NAME "libcuda.so.1"
+
+/* Whether nvJitLink reads Windows' objects as well as ELF ones, and an archive past a member that
+ * is neither. */
+#define NJ_LIBRARY_READS_COFF false
+#define NJ_LIBRARY_SKIPS_MEMBERS false
 
 /* Compares up to so many bytes of two file names, by the system's rule for upper and lower case. */
 #define NJ_NAME_COMPARE strncmp

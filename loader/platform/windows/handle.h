@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* file.c: what the other files for Windows do with an open file. */
+#pragma once
+
+#include "loader/platform/file.h"
+#include "loader/platform/windows/wide.h"
+
+/* @size and @id may be NULL. They are set for regular files and folders. */
+enum nj_file_kind nj_handle_kind(HANDLE handle, uint64_t *size, struct nj_file_id *id);
+
+/* Writes all of @data. Returns 0 or an errno value. */
+int nj_handle_write(HANDLE handle, const void *data, size_t size);
