@@ -116,8 +116,7 @@ const Elf64_Dyn *nj_elf_entry(const struct nj_elf *elf, int64_t tag)
 	return NULL;
 }
 
-/* The file offset of the table that a dynamic entry points at, or 0. */
-static uint64_t table_offset(const struct nj_elf *elf, int64_t tag)
+uint64_t nj_elf_table(const struct nj_elf *elf, int64_t tag)
 {
 	const Elf64_Dyn *entry = nj_elf_entry(elf, tag);
 
@@ -134,7 +133,7 @@ static uint64_t table_offset(const struct nj_elf *elf, int64_t tag)
 bool nj_elf_string(const struct nj_elf *elf, const Elf64_Dyn *entry, char *out, size_t size)
 {
 	const Elf64_Dyn *table_size = nj_elf_entry(elf, DT_STRSZ);
-	uint64_t table = table_offset(elf, DT_STRTAB);
+	uint64_t table = nj_elf_table(elf, DT_STRTAB);
 
 	if (!entry || !table || !table_size || entry->d_un.d_val >= table_size->d_un.d_val)
 		return false;
@@ -148,6 +147,29 @@ bool nj_elf_run_path(const struct nj_elf *elf, char *out, size_t size)
 	const Elf64_Dyn *entry = nj_elf_entry(elf, DT_RUNPATH);
 
 	return nj_elf_string(elf, entry ? entry : nj_elf_entry(elf, DT_RPATH), out, size);
+}
+
+/* The count that takes in every symbol that a table of relocations names; at least @count. */
+static uint64_t count_by_relocations(const struct nj_elf *elf, int64_t tag, int64_t size_tag,
+				     uint64_t count)
+{
+	const Elf64_Dyn *size = nj_elf_entry(elf, size_tag);
+	uint64_t at = nj_elf_table(elf, tag);
+	Elf64_Rela batch[64];
+
+	for (uint64_t left = at && size ? size->d_un.d_val / sizeof(*batch) : 0; left;) {
+		size_t some = left < NJ_COUNT(batch) ? left : NJ_COUNT(batch);
+
+		if (!nj_elf_read(elf, at, batch, some * sizeof(*batch)))
+			break;
+		for (size_t i = 0; i < some; i++) {
+			if (ELF64_R_SYM(batch[i].r_info) >= count)
+				count = ELF64_R_SYM(batch[i].r_info) + 1;
+		}
+		at += some * sizeof(*batch);
+		left -= some;
+	}
+	return count;
 }
 
 /* A GNU hash table has no count: the last symbol ends the chain of the highest bucket. */
@@ -173,8 +195,11 @@ static uint64_t count_by_gnu_hash(const struct nj_elf *elf, uint64_t at)
 		at += 4 * count;
 		left -= count;
 	}
+	/* GNU ld gives a file that exports nothing a table that does not count its imports. */
 	if (last < header.first)
-		return header.first;
+		return count_by_relocations(
+			elf, DT_JMPREL, DT_PLTRELSZ,
+			count_by_relocations(elf, DT_RELA, DT_RELASZ, header.first));
 
 	for (unsigned length = 0; length < 65536; length++, last++) {
 		if (!nj_elf_read(elf, at + 4 * (last - header.first), words, 4))
@@ -187,27 +212,27 @@ static uint64_t count_by_gnu_hash(const struct nj_elf *elf, uint64_t at)
 
 static uint64_t count_symbols(const struct nj_elf *elf)
 {
-	uint64_t hash = table_offset(elf, DT_HASH);
+	uint64_t hash = nj_elf_table(elf, DT_HASH);
 	uint32_t header[2];
 
 	if (hash)
 		return nj_elf_read(elf, hash, header, sizeof(header)) ? header[1] : 0;
-	hash = table_offset(elf, DT_GNU_HASH);
+	hash = nj_elf_table(elf, DT_GNU_HASH);
 	return hash ? count_by_gnu_hash(elf, hash) : 0;
 }
 
-enum nj_elf_status nj_elf_symbols(const struct nj_elf *elf, nj_elf_symbol_fn *fn, void *context)
+enum nj_elf_status nj_elf_read_symbols(const struct nj_elf *elf, struct nj_elf_symbols *table)
 {
 	const Elf64_Dyn *strings_entry = nj_elf_entry(elf, DT_STRSZ);
 	uint64_t strings_size = strings_entry ? strings_entry->d_un.d_val : 0;
-	uint64_t strings_at = table_offset(elf, DT_STRTAB);
-	uint64_t symbols_at = table_offset(elf, DT_SYMTAB);
+	uint64_t strings_at = nj_elf_table(elf, DT_STRTAB);
+	uint64_t symbols_at = nj_elf_table(elf, DT_SYMTAB);
 	uint64_t count = count_symbols(elf);
 	uint64_t symbols_size = count * sizeof(Elf64_Sym);
-	enum nj_elf_status status = NJ_ELF_DAMAGED;
 	Elf64_Sym *symbols;
 	char *strings;
 
+	*table = (struct nj_elf_symbols){ 0 };
 	if (!count || !strings_at || !symbols_at || symbols_size > MAX_TABLE ||
 	    strings_size > MAX_TABLE || symbols_size + strings_size > (uint64_t)elf->stat.st_size)
 		return NJ_ELF_DAMAGED;
@@ -218,16 +243,24 @@ enum nj_elf_status nj_elf_symbols(const struct nj_elf *elf, nj_elf_symbol_fn *fn
 	strings = (char *)(symbols + count);
 	strings[strings_size] = '\0';
 
-	if (nj_elf_read(elf, symbols_at, symbols, symbols_size) &&
-	    nj_elf_read(elf, strings_at, strings, strings_size)) {
-		status = NJ_ELF_OK;
-		for (size_t i = 1; i < count; i++) {
-			if (symbols[i].st_name < strings_size)
-				fn(context, strings + symbols[i].st_name,
-				   symbols[i].st_shndx != SHN_UNDEF);
-		}
+	if (!nj_elf_read(elf, symbols_at, symbols, symbols_size) ||
+	    !nj_elf_read(elf, strings_at, strings, strings_size)) {
+		free(symbols);
+		return NJ_ELF_DAMAGED;
 	}
-	free(symbols);
+	*table = (struct nj_elf_symbols){ symbols, count, strings, strings_size };
+	return NJ_ELF_OK;
+}
+
+enum nj_elf_status nj_elf_symbols(const struct nj_elf *elf, nj_elf_symbol_fn *fn, void *context)
+{
+	struct nj_elf_symbols table;
+	enum nj_elf_status status = nj_elf_read_symbols(elf, &table);
+
+	for (size_t i = 1; i < table.count; i++)
+		fn(context, nj_elf_name(&table, table.items[i].st_name),
+		   table.items[i].st_shndx != SHN_UNDEF);
+	free(table.items);
 	return status;
 }
 
@@ -238,18 +271,18 @@ static bool read_section(const struct nj_elf *elf, size_t index, Elf64_Shdr *sec
 			   sizeof(*section));
 }
 
-uint64_t nj_elf_rodata(const struct nj_elf *elf)
+bool nj_elf_section(const struct nj_elf *elf, const char *name, Elf64_Shdr *section)
 {
-	char name[sizeof(".rodata")];
-	Elf64_Shdr section;
+	size_t size = strlen(name) + 1;
 	Elf64_Shdr names;
+	char found[16];
 
-	if (!read_section(elf, elf->header.e_shstrndx, &names))
-		return 0;
-	for (size_t i = 0; read_section(elf, i, &section); i++) {
-		if (nj_elf_read(elf, names.sh_offset + section.sh_name, name, sizeof(name)) &&
-		    memcmp(name, ".rodata", sizeof(name)) == 0)
-			return section.sh_offset;
+	if (size > sizeof(found) || !read_section(elf, elf->header.e_shstrndx, &names))
+		return false;
+	for (size_t i = 0; read_section(elf, i, section); i++) {
+		if (nj_elf_read(elf, names.sh_offset + section->sh_name, found, size) &&
+		    memcmp(found, name, size) == 0)
+			return true;
 	}
-	return 0;
+	return false;
 }

@@ -12,12 +12,8 @@
 
 #if defined(__x86_64__)
 #define NJ_MACHINE EM_X86_64
-#define NJ_MACHINE_NAME "x86_64"
-#elif defined(__aarch64__)
-#define NJ_MACHINE EM_AARCH64
-#define NJ_MACHINE_NAME "aarch64"
 #else
-#error "nvJitLink exists only for x86-64 and aarch64"
+#define NJ_MACHINE EM_AARCH64
 #endif
 
 #define NJ_ELF_MAX_SEGMENTS 64
@@ -53,16 +49,44 @@ bool nj_elf_read(const struct nj_elf *elf, uint64_t offset, void *buffer, size_t
 /* The first dynamic entry with @tag, or NULL. */
 const Elf64_Dyn *nj_elf_entry(const struct nj_elf *elf, int64_t tag);
 
+/* The file offset of the table that the dynamic entry with @tag points at, or 0. */
+uint64_t nj_elf_table(const struct nj_elf *elf, int64_t tag);
+
 /* The string that a dynamic entry names. False for NULL, and for a string that does not fit. */
 bool nj_elf_string(const struct nj_elf *elf, const Elf64_Dyn *entry, char *out, size_t size);
 
 /* DT_RUNPATH, else DT_RPATH. */
 bool nj_elf_run_path(const struct nj_elf *elf, char *out, size_t size);
 
+/* The dynamic symbols and their names, in one allocation: the caller frees @items. */
+struct nj_elf_symbols {
+	Elf64_Sym *items;
+	size_t count;
+	const char *strings;
+	size_t strings_size;
+};
+
+/* NJ_ELF_UNREADABLE means that memory ran out. After a failure the table is empty. */
+enum nj_elf_status nj_elf_read_symbols(const struct nj_elf *elf, struct nj_elf_symbols *table);
+
+/* The string at @offset; "" if that is outside the table. */
+static inline const char *nj_elf_name(const struct nj_elf_symbols *table, uint64_t offset)
+{
+	return offset < table->strings_size ? table->strings + offset : "";
+}
+
 typedef void nj_elf_symbol_fn(void *context, const char *name, bool defined);
 
-/* Calls @fn with each dynamic symbol. NJ_ELF_UNREADABLE means that memory ran out. */
+/* Calls @fn with each dynamic symbol. */
 enum nj_elf_status nj_elf_symbols(const struct nj_elf *elf, nj_elf_symbol_fn *fn, void *context);
 
+/* Finds the section with a name of up to 15 characters. */
+bool nj_elf_section(const struct nj_elf *elf, const char *name, Elf64_Shdr *section);
+
 /* Where the section .rodata starts in the file, or 0. */
-uint64_t nj_elf_rodata(const struct nj_elf *elf);
+static inline uint64_t nj_elf_rodata(const struct nj_elf *elf)
+{
+	Elf64_Shdr section;
+
+	return nj_elf_section(elf, ".rodata", &section) ? section.sh_offset : 0;
+}
