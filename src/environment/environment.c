@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "environment/environment.h"
 
+#include <strings.h>
+
 #include "base/self.h"
+#include "environment/python_path.h"
 #include "loader/platform/env.h"
 #include "loader/platform/file.h"
 
 #define MAX_CONFIG (1U << 20)
+/* "uv run --with" lays a short-lived venv over the user's, which this setting names. */
+#define UV_BASE "extends-environment"
 
 struct site_filter {
 	struct environment *env;
@@ -42,16 +47,33 @@ static void add_installation(struct site_filter *filter, const char *prefix)
 		nj_path_each_site(base, add_site, filter);
 }
 
-static bool sees_base_packages(const char *venv)
+bool environment_setting(const char *venv, const char *key, char *value)
 {
 	char *path = format("%s/pyvenv.cfg", venv);
 	struct nj_file config;
-	bool sees = nj_file_read(&config, path, MAX_CONFIG, 0) == 0 &&
-		    strstr((const char *)config.data, "include-system-site-packages = true");
+	char *text = nj_file_read(&config, path, MAX_CONFIG, 0) ? NULL : (char *)config.data;
+	bool found = false;
+	char *line;
 
+	while (!found && (line = strsep(&text, "\r\n"))) {
+		if (!nj_starts_with(line, key))
+			continue;
+		line += strlen(key);
+		line += strspn(line, " ");
+		found = *line == '=' &&
+			nj_path_format(value, "%s", line + 1 + strspn(line + 1, " "));
+	}
 	free(config.data);
 	free(path);
-	return sees;
+	return found;
+}
+
+static bool sees_base_packages(const char *venv)
+{
+	char value[PATH_MAX];
+
+	return environment_setting(venv, "include-system-site-packages", value) &&
+	       strcasecmp(value, "true") == 0;
 }
 
 /* conda calls its free-threaded Python "python3.14" too, though its packages lie in 3.14t. */
@@ -69,9 +91,7 @@ static void set_version(struct site_filter *filter, const char *name)
 
 static void find_sites(struct environment *env)
 {
-	const char *list = nj_getenv("PYTHONPATH");
 	struct site_filter filter = { .env = env };
-	char entry[PATH_MAX];
 	char real[PATH_MAX] = "";
 
 	if (*env->python && realpath(env->python, real) &&
@@ -86,10 +106,8 @@ static void find_sites(struct environment *env)
 			add_installation(&filter, real);
 	}
 
-	while (*env->python && nj_path_next(&list, entry)) {
-		if (*entry == '/')
-			strings_add(&env->extras, "%s", entry);
-	}
+	if (*env->python)
+		python_path_add(&env->extras, &env->sites);
 	env->is_conda = nj_path_has(env->prefix, "conda-meta");
 	env->is_system = nj_equal(env->prefix, "/usr") || nj_equal(env->prefix, "/usr/local") ||
 			 nj_equal(env->prefix, "/");
@@ -125,12 +143,13 @@ void environment_of_prefix(struct environment *env, const char *prefix)
 bool environment_activated(struct environment *env)
 {
 	const char *prefix = nj_getenv("VIRTUAL_ENV");
+	char base[PATH_MAX];
 
 	if (!prefix)
 		prefix = nj_getenv("CONDA_PREFIX");
 	if (!prefix || !nj_path_has(prefix, "."))
 		return false;
-	environment_of_prefix(env, prefix);
+	environment_of_prefix(env, environment_setting(prefix, UV_BASE, base) ? base : prefix);
 	return true;
 }
 
@@ -139,24 +158,70 @@ static void note_wheel(void *found, const char *site)
 	*(bool *)found |= nj_path_has(site, "nvjl/lib");
 }
 
+/* Such as CACHE/archive-v0/ID and CACHE/environments-v2/ID/ID. */
+static bool is_in_uv_cache(const char *prefix)
+{
+	char dir[PATH_MAX];
+
+	nj_path_format(dir, "%s", prefix);
+	for (int depth = 0; depth < 2 && nj_path_up(dir); depth++) {
+		const char *name = nj_path_base(dir);
+
+		if ((nj_starts_with(name, "archive-v") || nj_starts_with(name, "builds-v") ||
+		     nj_starts_with(name, "environments-v")) &&
+		    nj_path_has(dir, "../CACHEDIR.TAG"))
+			return true;
+	}
+	return false;
+}
+
 /* pipx and uv give a tool an environment of its own, which is never the one that the user means. */
+static bool is_tool_environment(const char *prefix)
+{
+	return nj_path_has(prefix, "pipx_metadata.json") ||
+	       nj_path_has(prefix, "uv-receipt.toml") || is_in_uv_cache(prefix);
+}
+
 static bool is_users_environment(const char *prefix)
 {
 	bool has_wheel = false;
 
-	if (nj_path_has(prefix, "pipx_metadata.json") || nj_path_has(prefix, "uv-receipt.toml"))
+	if (is_tool_environment(prefix))
 		return false;
 	nj_path_each_site(prefix, note_wheel, &has_wheel);
 	return nj_path_is_venv(prefix) || nj_path_has(prefix, "conda-meta") ||
 	       (has_wheel && nj_path_has(prefix, "bin/python3"));
 }
 
+/* uvx puts the tool's own Python first on PATH. */
+static bool find_users_python(char *path)
+{
+	const char *list = nj_getenv("PATH");
+	char prefix[PATH_MAX];
+	char name[PATH_MAX];
+
+	if (!list)
+		return program_find("python3", path);
+	while (nj_path_next(&list, prefix)) {
+		if (nj_path_format(name, "%s/python3", *prefix ? prefix : ".") &&
+		    program_find(name, path) && nj_path_format(prefix, "%s", path) &&
+		    !(nj_path_prefix(prefix) && is_tool_environment(prefix)))
+			return true;
+	}
+	return false;
+}
+
 bool environment_current(struct environment *env)
 {
 	char path[PATH_MAX];
+	char base[PATH_MAX];
 
 	if (asking_python()) {
-		environment_of_python(env, asking_python());
+		nj_path_format(path, "%s", asking_python());
+		if (nj_path_prefix(path) && environment_setting(path, UV_BASE, base))
+			environment_of_prefix(env, base);
+		else
+			environment_of_python(env, asking_python());
 		return true;
 	}
 	nj_path_format(path, "%s", own_command());
@@ -166,14 +231,14 @@ bool environment_current(struct environment *env)
 	}
 	if (environment_activated(env))
 		return true;
-	if (!program_find("python3", path))
+	if (!find_users_python(path))
 		return false;
 	program_behind_shim(path);
 	environment_of_python(env, path);
 	return true;
 }
 
-static bool lies_in(const char *path, const char *dir)
+bool path_lies_in(const char *path, const char *dir)
 {
 	char real[PATH_MAX];
 
@@ -185,10 +250,10 @@ static bool lies_in(const char *path, const char *dir)
 bool environment_holds(const struct environment *env, const char *path)
 {
 	for (size_t i = 0; i < env->sites.count; i++) {
-		if (lies_in(path, env->sites.items[i]))
+		if (path_lies_in(path, env->sites.items[i]))
 			return true;
 	}
-	return env->is_conda && lies_in(path, env->prefix);
+	return env->is_conda && path_lies_in(path, env->prefix);
 }
 
 void environment_free(struct environment *env)
