@@ -155,7 +155,7 @@ static uint64_t count_by_relocations(const struct nj_elf *elf, int64_t tag, int6
 {
 	const Elf64_Dyn *size = nj_elf_entry(elf, size_tag);
 	uint64_t at = nj_elf_table(elf, tag);
-	Elf64_Rela batch[64];
+	Elf64_Rela batch[64] = { 0 };
 
 	for (uint64_t left = at && size ? size->d_un.d_val / sizeof(*batch) : 0; left;) {
 		size_t some = left < NJ_COUNT(batch) ? left : NJ_COUNT(batch);
@@ -178,7 +178,7 @@ static uint64_t count_by_gnu_hash(const struct nj_elf *elf, uint64_t at)
 	struct {
 		uint32_t buckets, first, bloom_words, shift;
 	} header;
-	uint32_t words[256];
+	uint32_t words[256] = { 0 };
 	uint64_t last = 0;
 
 	if (!nj_elf_read(elf, at, &header, sizeof(header)) || header.buckets > MAX_TABLE / 4)
