@@ -2,11 +2,11 @@
 /* Reads the imports of an ELF or PE image, and dates those that are nvJitLink's. */
 #include "api/binary.h"
 
+#include "input/elf.h"
 #include "input/formats.h"
 #include "loader/functions.h"
 
 #define STEM "nvJitLink"
-#define MACHINE_CUDA 190
 #define PRIVATE_API_SINCE NJ_RELEASE(12, 4)
 
 /* A longer name is none of nvJitLink's, and the limit keeps the time linear. */
@@ -66,36 +66,40 @@ static void note_import(struct imports *imports, const char *symbol)
 
 static void note_elf_symbol(struct imports *imports, const unsigned char *entry, const char *name)
 {
-	Elf64_Sym symbol;
+	struct nj_image_symbol symbol;
 	unsigned suffix;
 
 	memcpy(&symbol, entry, sizeof(symbol));
-	if (symbol.st_shndx != SHN_UNDEF)
+	if (symbol.section)
 		imports->has_own_copy |= nj_function_parse(name, &suffix) >= 0;
-	else if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
+	else if (symbol.info >> 4 != NJ_BINDING_WEAK)
 		note_import(imports, name);
 }
 
 static void read_elf_table(struct imports *imports, const struct nj_sections *sections,
 			   uint32_t type)
 {
-	size_t step = type == SHT_DYNSYM ? sizeof(Elf64_Sym) : 2 * sizeof(uint64_t);
-	Elf64_Shdr table;
-	Elf64_Shdr names;
+	size_t step = type == NJ_SECTION_DYNAMIC_SYMBOLS ? sizeof(struct nj_image_symbol)
+							 : 2 * sizeof(uint64_t);
+	struct nj_section table;
+	struct nj_section names;
 
-	if (!nj_section_find(sections, type, type == SHT_DYNSYM ? ".dynsym" : ".dynamic", &table) ||
-	    table.sh_link >= sections->count)
+	if (!nj_section_find(sections, type,
+			     type == NJ_SECTION_DYNAMIC_SYMBOLS ? ".dynsym" : ".dynamic", &table) ||
+	    table.link >= sections->count)
 		return;
-	names = nj_section(sections, table.sh_link);
+	names = nj_section(sections, table.link);
 
-	for (size_t at = 0; names.sh_type == SHT_STRTAB && at + step <= table.sh_size; at += step) {
-		const unsigned char *entry = sections->data + table.sh_offset + at;
-		const char *name = name_at(sections->data + names.sh_offset, names.sh_size,
-					   type == SHT_DYNSYM ? nj_u32(entry) : nj_u64(entry + 8));
+	for (size_t at = 0; names.type == NJ_SECTION_STRINGS && at + step <= table.size;
+	     at += step) {
+		const unsigned char *entry = sections->data + table.offset + at;
+		const char *name = name_at(sections->data + names.offset, names.size,
+					   type == NJ_SECTION_DYNAMIC_SYMBOLS ? nj_u32(entry)
+									      : nj_u64(entry + 8));
 
-		if (type == SHT_DYNSYM) {
+		if (type == NJ_SECTION_DYNAMIC_SYMBOLS) {
 			note_elf_symbol(imports, entry, name);
-		} else if (nj_u64(entry) == DT_NEEDED) {
+		} else if (nj_u64(entry) == NJ_DYNAMIC_NEEDED) {
 			need(imports, NJ_RELEASE(number_after(name, "lib" STEM ".so."), 0));
 			imports->has_own_copy |= nj_starts_with(name, "lib" STEM "-");
 		}
@@ -106,11 +110,11 @@ static bool is_elf_binary(const unsigned char *data, size_t size)
 {
 	unsigned type;
 
-	if (!nj_is_elf(data, size) || size < sizeof(Elf64_Ehdr))
+	if (!nj_is_elf(data, size) || size < sizeof(struct nj_image_header))
 		return false;
-	type = nj_u16(data + offsetof(Elf64_Ehdr, e_type));
-	return (type == ET_EXEC || type == ET_DYN) &&
-	       nj_u16(data + offsetof(Elf64_Ehdr, e_machine)) != MACHINE_CUDA;
+	type = nj_u16(data + offsetof(struct nj_image_header, type));
+	return (type == NJ_IMAGE_EXECUTABLE || type == NJ_IMAGE_SHARED) &&
+	       nj_u16(data + offsetof(struct nj_image_header, machine)) != NJ_MACHINE_CUDA;
 }
 
 static const char *read_elf(struct imports *imports, const unsigned char *data, size_t size)
@@ -118,17 +122,17 @@ static const char *read_elf(struct imports *imports, const unsigned char *data, 
 	struct nj_sections sections;
 	const char *damage;
 
-	if (data[EI_CLASS] != ELFCLASS64)
+	if (data[offsetof(struct nj_image_header, word_class)] != NJ_IMAGE_64_BITS)
 		return NULL; /* nvJitLink has only 64 bits */
-	if (!nj_u64(data + offsetof(Elf64_Ehdr, e_shoff)))
+	if (!nj_u64(data + offsetof(struct nj_image_header, sections_offset)))
 		return memmem(data, size, STEM, strlen(STEM))
 			       ? "has no section table to list its imports"
 			       : NULL;
 
 	damage = nj_sections_open(&sections, data, size);
 	if (!damage) {
-		read_elf_table(imports, &sections, SHT_DYNAMIC);
-		read_elf_table(imports, &sections, SHT_DYNSYM);
+		read_elf_table(imports, &sections, NJ_SECTION_DYNAMIC);
+		read_elf_table(imports, &sections, NJ_SECTION_DYNAMIC_SYMBOLS);
 	}
 	return damage;
 }

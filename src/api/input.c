@@ -33,12 +33,11 @@ static void add_target(nvjl_input *facts, struct nj_target_string target)
 static void add_code(nvjl_input *facts, const struct nj_input *input, const struct nj_code *code)
 {
 	unsigned needs = nj_code_release(input, code);
-	unsigned toolkit = nj_code_toolkit(input, code);
 	struct nj_span span;
 
 	add_target(facts, nj_code_target(code));
-	if (toolkit > facts->toolkit)
-		facts->toolkit = toolkit;
+	if (code->toolkit > facts->toolkit)
+		facts->toolkit = code->toolkit;
 
 	/* A fatbin's PTX does not name its toolkit, but nvcc always writes its own newest ISA. */
 	if (!facts->toolkit && input->kind != NVJL_INPUT_PTX && code->kind == NVJL_INPUT_PTX &&

@@ -1,17 +1,31 @@
 /* SPDX-License-Identifier: MIT */
 /* A cubin is an ELF file for the machine EM_CUDA. */
+#include "input/elf.h"
 #include "input/formats.h"
 
-#define MACHINE_CUDA 190
-/* The ELF ABI version up to CUDA 12, and the one from CUDA 13 (for sm_100, from 12.8). */
-#define ABI_OLD 7
-#define ABI_NEW 8
-#define OLD_FLAG_SPECIFIC 0x800
-#define SYMBOL_IS_KERNEL 0x10
+enum {
+	/* The ELF ABI version up to CUDA 12, and the one from CUDA 13 (for sm_100, from 12.8). */
+	ABI_OLD = 7,
+	ABI_NEW = NJ_NEW_CUBIN_ABI,
+
+	/* What marks the "a" of sm_90a: in the old ABI, in the new one on 12.x, and from 13.0. */
+	OLD_FLAG_SPECIFIC = 0x800,
+	NEW_FLAG_SPECIFIC = 0x8,
+	ATTRIBUTE_SPECIFIC = 9,
+
+	/* An attribute is a form, a name and a 16-bit value; in this form, the length of a tail. */
+	FORM_WITH_TAIL = 4,
+
+	SYMBOL_OBJECT = 1,
+	SYMBOL_FUNCTION = 2,
+	SYMBOL_CUDA_OBJECT = 13,
+	SYMBOL_IS_KERNEL = 0x10,
+	FIRST_SPECIAL_SECTION = 0xff00, /* such as that of common symbols */
+};
 
 bool nj_cubin_head(struct nj_code *code, const unsigned char *data, size_t size)
 {
-	Elf64_Ehdr header;
+	struct nj_image_header header;
 
 	if (!nj_is_elf(data, size))
 		return false;
@@ -20,18 +34,88 @@ bool nj_cubin_head(struct nj_code *code, const unsigned char *data, size_t size)
 		return true;
 
 	memcpy(&header, data, sizeof(header));
-	if (header.e_machine != MACHINE_CUDA)
+	if (header.machine != NJ_MACHINE_CUDA)
 		return false;
 
-	code->version = header.e_ident[EI_ABIVERSION];
-	code->not_relocatable = header.e_type == ET_EXEC;
+	code->version = header.abi_version;
+	code->not_relocatable = header.type == NJ_IMAGE_EXECUTABLE;
 	if (code->version == ABI_OLD) {
-		code->target.number = header.e_flags & 0xff;
-		code->target.variant = header.e_flags & OLD_FLAG_SPECIFIC ? 'a' : '\0';
-		if (header.e_version < 1000)
-			code->toolkit = NJ_RELEASE(header.e_version / 10, header.e_version % 10);
+		code->target.number = header.flags & 0xff;
+		code->target.variant = header.flags & OLD_FLAG_SPECIFIC ? 'a' : '\0';
+		if (header.version < 1000)
+			code->toolkit = NJ_RELEASE(header.version / 10, header.version % 10);
 	} else if (code->version == ABI_NEW) {
-		code->target.number = header.e_flags >> 8 & 0xff;
+		code->target.number = header.flags >> 8 & 0xff;
+		code->target.variant = header.flags & NEW_FLAG_SPECIFIC ? 'a' : '\0';
+	}
+	return true;
+}
+
+static bool has_specific_attribute(const struct nj_sections *sections)
+{
+	struct nj_section section;
+	const unsigned char *list =
+		nj_section_find(sections, NJ_SECTION_CUDA_COMPAT, ".nv.compat", &section);
+
+	for (size_t at = 0; nj_within(at, 4, section.size); at += 4) {
+		if (list[at] == FORM_WITH_TAIL)
+			at += nj_u16(list + at + 2);
+		else if (list[at + 1] == ATTRIBUTE_SPECIFIC)
+			return list[at + 2];
+	}
+	return false;
+}
+
+/* Only the assembler's command line, which the note records, tells sm_100f from sm_100. */
+static bool names_family(const unsigned char *note, size_t size, struct nj_target target)
+{
+	static const char option[] = "-arch ";
+	const unsigned char *at = nj_find_text(note, size, option);
+	struct nj_target named;
+
+	if (!at)
+		return false;
+	at += strlen(option);
+	nj_target_parse((const char *)at, size - (size_t)(at - note), &named);
+	return named.number == target.number && named.variant == 'f';
+}
+
+/* The new ABI moved the toolkit and the target's variant out of the header. */
+static void read_notes(struct nj_code *code, const struct nj_sections *sections)
+{
+	struct nj_section section;
+	const unsigned char *note =
+		nj_section_find(sections, NJ_SECTION_NOTE, ".note.nv.tkinfo", &section);
+
+	if (note)
+		code->toolkit = nj_toolkit_in(note, section.size);
+	if (has_specific_attribute(sections))
+		code->target.variant = 'a';
+	else if (note && names_family(note, section.size, code->target))
+		code->target.variant = 'f';
+}
+
+static struct nj_image_symbol symbol_at(const struct nj_symbols *symbols, size_t index)
+{
+	struct nj_image_symbol symbol;
+
+	memcpy(&symbol, symbols->table + index * sizeof(symbol), sizeof(symbol));
+	return symbol;
+}
+
+static bool is_definition(struct nj_image_symbol symbol)
+{
+	unsigned type = symbol.info & 15;
+
+	return symbol.section &&
+	       (type == SYMBOL_FUNCTION || type == SYMBOL_OBJECT || type == SYMBOL_CUDA_OBJECT);
+}
+
+static bool defines_nothing(const struct nj_symbols *symbols)
+{
+	for (size_t i = 0; i < symbols->count; i++) {
+		if (is_definition(symbol_at(symbols, i)) && symbol_at(symbols, i).size)
+			return false;
 	}
 	return true;
 }
@@ -44,43 +128,44 @@ bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
 	if (!nj_cubin_head(code, data, size))
 		return false;
 	*damage = nj_sections_open(&sections, data, size);
+	if (*damage)
+		return true;
+
+	if (code->version >= ABI_NEW)
+		read_notes(code, &sections);
+	code->empty = code->not_relocatable && defines_nothing(&sections.symbols);
 	if (symbols)
 		*symbols = sections.symbols;
 	return true;
 }
 
-unsigned nj_cubin_toolkit(const unsigned char *data, size_t size)
-{
-	struct nj_sections sections;
-	Elf64_Shdr note;
-
-	if (nj_sections_open(&sections, data, size) ||
-	    !nj_section_find(&sections, SHT_NOTE, ".note.nv.tkinfo", &note))
-		return 0;
-	return nj_toolkit_in(data + note.sh_offset, note.sh_size);
-}
-
-void nj_cubin_functions(const struct nj_input *input, nj_function_fn *fn, void *context)
+void nj_cubin_definitions(const struct nj_input *input, nj_definition_fn *fn, void *context)
 {
 	const struct nj_symbols *symbols = &input->symbols;
 	/* Names may overlap. This keeps a crafted table from costing quadratic time. */
 	size_t budget = 4 * input->size;
 
 	for (size_t i = 0; i < symbols->count; i++) {
-		const char *name;
-		Elf64_Sym symbol;
-		size_t length;
+		struct nj_image_symbol symbol = symbol_at(symbols, i);
+		struct nj_definition found = {
+			.unique = symbol.info >> 4 == NJ_BINDING_GLOBAL &&
+				  symbol.section < FIRST_SPECIAL_SECTION,
+		};
 
-		memcpy(&symbol, symbols->table + i * sizeof(symbol), sizeof(symbol));
-		if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) ||
-		    symbol.st_shndx == SHN_UNDEF || symbol.st_name >= symbols->names_size)
+		if (!is_definition(symbol) || symbol.name >= symbols->names_size)
+			continue;
+		if ((symbol.info & 15) != SYMBOL_FUNCTION)
+			found.kind = NJ_VARIABLE;
+		else
+			found.kind = symbol.other & SYMBOL_IS_KERNEL ? NJ_KERNEL : NJ_FUNCTION;
+		if (!found.unique && found.kind != NJ_KERNEL)
 			continue;
 
-		name = symbols->names + symbol.st_name;
-		length = strnlen(name, symbols->names_size - symbol.st_name);
-		if (length > budget)
+		found.name = symbols->names + symbol.name;
+		found.length = strnlen(found.name, symbols->names_size - symbol.name);
+		if (found.length > budget)
 			return;
-		budget -= length;
-		fn(context, name, length, symbol.st_other & SYMBOL_IS_KERNEL);
+		budget -= found.length;
+		fn(context, &found);
 	}
 }

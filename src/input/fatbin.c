@@ -2,7 +2,10 @@
 /* A fatbin: a header, then entries that each have a header and a payload. */
 #include "input/formats.h"
 
-#define MAGIC 0xba55ed50U
+#define MAGIC "\x50\xed\x55\xba"
+
+/* A larger entry is left to the library, so that a false size cannot cost much. */
+#define MAX_UNPACKED (UINT64_C(1) << 30)
 
 struct header {
 	uint32_t magic;
@@ -45,17 +48,28 @@ enum {
 
 bool nj_is_fatbin(const unsigned char *data, size_t size)
 {
-	return size >= 4 && nj_u32(data) == MAGIC;
+	return size >= 4 && memcmp(data, MAGIC, 4) == 0;
 }
 
-bool nj_code_unpack(const struct nj_code *code, unsigned char *cubin)
+static nj_unpack_fn *unpacker_of(const struct entry *entry)
 {
-	size_t size = code->packed.full_size;
-	const char *damage = NULL;
-	struct nj_code unpacked;
+	if (entry->flags & FLAG_LZ4)
+		return nj_lz4_unpack;
+	return entry->flags & FLAG_ZSTD ? nj_zstd_unpack : NULL;
+}
 
-	return nj_lz4_unpack(code->packed.data, code->packed.size, cubin, size) == size &&
-	       nj_cubin_read(&unpacked, cubin, size, &damage, NULL) && !damage;
+static void note_payload(struct nj_code *code, const struct entry *entry,
+			 const unsigned char *payload)
+{
+	if (!entry->packed_size) {
+		code->payload.data = payload;
+		code->payload.size = entry->size;
+	} else if (unpacker_of(entry) && entry->full_size && entry->full_size <= MAX_UNPACKED) {
+		code->payload.data = payload;
+		code->payload.size = entry->packed_size;
+		code->payload.unpack = unpacker_of(entry);
+		code->payload.full_size = entry->full_size;
+	}
 }
 
 /* The payload says more than the entry's header: its exact toolkit, and if it is relocatable. */
@@ -73,14 +87,13 @@ static bool read_payload(struct nj_input *input, struct nj_code *code, const str
 				: nj_ltoir_read(code, payload, entry->size, &damage);
 		if (damage)
 			input->damage = "holds a truncated or damaged entry";
-		if (known && entry->kind == KIND_CUBIN && !code->toolkit)
-			code->toolkit = nj_cubin_toolkit(payload, entry->size);
 		return known;
 	}
-	if (!(entry->flags & FLAG_LZ4))
+	/* A head in zstd costs microseconds, and says little of code known to be relocatable. */
+	if (!unpacker_of(entry) || ((entry->flags & FLAG_ZSTD) && input->relocatable))
 		return false;
 
-	size = nj_lz4_unpack(payload, entry->packed_size, head, sizeof(head));
+	size = unpacker_of(entry)(payload, entry->packed_size, head, sizeof(head));
 	return size == NJ_HEAD_SIZE &&
 	       (entry->kind == KIND_CUBIN ? nj_cubin_head(code, head, size)
 					  : nj_ltoir_head(code, head, size));
@@ -110,7 +123,7 @@ static void read_entry(struct nj_input *input, const struct entry *entry,
 	if (entry->kind == KIND_PTX) {
 		code = (struct nj_code){ NVJL_INPUT_PTX, .format = NJ_FORMAT_PTX,
 					 .version = version };
-		if (memmem(extra, extra_size, RELOCATABLE, strlen(RELOCATABLE)))
+		if (nj_find_text(extra, extra_size, RELOCATABLE))
 			input->relocatable = true;
 	} else if (entry->kind != KIND_CUBIN && entry->kind != KIND_LTOIR) {
 		return;
@@ -129,12 +142,7 @@ static void read_entry(struct nj_input *input, const struct entry *entry,
 		code.barrier = NJ_OLD_ATTRIBUTES;
 	else if (entry->flags & FLAG_ZSTD)
 		code.barrier = NJ_NO_ZSTD;
-	if (entry->kind == KIND_CUBIN && (entry->flags & FLAG_LZ4) && entry->full_size &&
-	    entry->full_size / NJ_LZ4_MAX_RATIO < entry->packed_size) {
-		code.packed.data = payload;
-		code.packed.size = entry->packed_size;
-		code.packed.full_size = entry->full_size;
-	}
+	note_payload(&code, entry, payload);
 	code.target = (struct nj_target){ .number = (unsigned short)entry->target };
 	if (entry->flags & (FLAG_SPECIFIC | FLAG_FAMILY))
 		code.target.variant = entry->flags & FLAG_SPECIFIC ? 'a' : 'f';
@@ -178,7 +186,7 @@ void nj_fatbin_read(struct nj_input *input, const unsigned char *data, size_t si
 	}
 
 	size -= header.header_size + header.size;
-	if (memmem(data + header.header_size + header.size, size < 64 ? size : 64, data, 4))
+	if (nj_find_text(data + header.header_size + header.size, size < 64 ? size : 64, MAGIC))
 		input->loss =
 			"holds several fatbins (as after ld -r), and only the first would be linked; pass its parts one by one";
 }

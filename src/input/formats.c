@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/formats.h"
 
+void nj_input_clear(struct nj_input *input, const void *data, size_t size)
+{
+	memset(input, 0, offsetof(struct nj_input, codes));
+	input->data = data;
+	input->size = size;
+}
+
 void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
 {
 	for (size_t i = 0; i < input->code_count; i++) {
@@ -10,7 +17,8 @@ void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
 		    other->target.variant == code->target.variant &&
 		    other->version == code->version && other->toolkit == code->toolkit &&
 		    other->not_relocatable == code->not_relocatable &&
-		    other->opaque == code->opaque && other->barrier == code->barrier)
+		    other->empty == code->empty && other->opaque == code->opaque &&
+		    other->barrier == code->barrier)
 			return;
 	}
 	if (input->code_count < NJ_MAX_CODES)
@@ -22,7 +30,7 @@ void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
 unsigned nj_toolkit_in(const unsigned char *text, size_t size)
 {
 	static const char lead[] = "tools, release ";
-	const unsigned char *at = memmem(text, size, lead, strlen(lead));
+	const unsigned char *at = nj_find_text(text, size, lead);
 	struct nj_version version;
 	char digits[8] = "";
 

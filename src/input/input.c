@@ -13,6 +13,8 @@ const char *nj_input_load(struct nj_file *file, const char *path, char *buffer, 
 
 	if (error == EFBIG)
 		return "it is too large (the limit is 4 GiB for a file, 1 GiB for a pipe)";
+	if (error == ETIMEDOUT)
+		return "no writer opened it within 10 seconds";
 	if (error == ENODEV)
 		return "it is neither a regular file nor a pipe";
 	return error ? nj_error_text(error, buffer, size) : NULL;
@@ -38,7 +40,7 @@ static const char *guess(const unsigned char *data, size_t size)
 		return "is UTF-16 text; save it as UTF-8 or ASCII";
 	if (memcmp(data, "BC\xc0\xde", 4) == 0 || nj_u32(data) == 0x0b17c0de)
 		return "is plain LLVM bitcode; make LTO-IR with nvcc or NVRTC and -dlto";
-	if (memmem(data, size < 4096 ? size : 4096, "__global__", strlen("__global__")))
+	if (nj_find_text(data, size < 4096 ? size : 4096, "__global__"))
 		return "seems to be CUDA source; compile it first, with nvcc -rdc=true -ptx";
 	return NULL;
 }
@@ -70,10 +72,49 @@ static nvjl_input_type read_kind(struct nj_input *input)
 
 void nj_input_read(struct nj_input *input, const void *data, size_t size)
 {
-	memset(input, 0, offsetof(struct nj_input, codes));
-	input->data = data;
-	input->size = size;
+	nj_input_clear(input, data, size);
 	input->kind = read_kind(input);
+}
+
+void nj_code_read(struct nj_input *bare, const struct nj_code *code, unsigned char *room)
+{
+	const unsigned char *data = code->payload.data;
+	size_t size = code->payload.size;
+
+	if (!code->payload.unpack)
+		nj_input_read(bare, data, size);
+	else if (code->payload.unpack(data, size, room, code->payload.full_size) ==
+		 code->payload.full_size)
+		nj_input_read(bare, room, code->payload.full_size);
+	else
+		nj_input_clear(bare, room, 0);
+	if (bare->kind != code->kind)
+		bare->damage = NJ_TRUNCATED;
+}
+
+struct parts {
+	nj_part_fn *fn;
+	void *context;
+};
+
+static bool visit_member(void *context, const unsigned char *data, size_t size)
+{
+	const struct parts *parts = context;
+	struct nj_input member;
+
+	/* The library passes over a cubin, and stops at anything else that is no object. */
+	nj_input_read(&member, data, size);
+	if (member.kind != NVJL_INPUT_OBJECT)
+		return member.kind == NVJL_INPUT_CUBIN;
+	return parts->fn(parts->context, &member);
+}
+
+void nj_input_parts(const struct nj_input *input, nj_part_fn *fn, void *context)
+{
+	if (input->kind == NVJL_INPUT_LIBRARY)
+		nj_archive_members(input, visit_member, &(struct parts){ fn, context });
+	else
+		fn(context, input);
 }
 
 /* The library prefers LTO-IR if it may use it, then machine code, then PTX; the newest of each. */
@@ -109,34 +150,26 @@ bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target)
 	       (!nj_input_pick(input, target, false) && nj_input_pick(input, target, true));
 }
 
-/* A bare cubin is the cheapest job, so the search of its notes waits until someone asks. */
-unsigned nj_code_toolkit(const struct nj_input *input, const struct nj_code *code)
+static unsigned own_release(const struct nj_code *code)
 {
-	if (code->toolkit || input->kind != NVJL_INPUT_CUBIN)
-		return code->toolkit;
-	return nj_cubin_toolkit(input->data, input->size);
-}
-
-static unsigned own_release(const struct nj_input *input, const struct nj_code *code)
-{
-	unsigned toolkit = nj_code_toolkit(input, code);
 	unsigned release = nj_format_release(code->format, code->version);
 
 	if (nj_quirks(release) & code->barrier)
 		release = nj_quirk_mended(code->barrier);
 	/* PTX is bound by its ISA, whichever toolkit made it. */
-	return code->kind != NVJL_INPUT_PTX && toolkit > release ? toolkit : release;
+	return code->kind != NVJL_INPUT_PTX && code->toolkit > release ? code->toolkit : release;
 }
 
 /* A compressed entry does not name its toolkit, but those beside it come from the same one. */
 unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code)
 {
-	bool has_siblings = code->opaque && input->kind != NVJL_INPUT_LIBRARY;
-	unsigned release = own_release(input, code);
+	bool has_siblings =
+		!code->toolkit && code->kind != NVJL_INPUT_PTX && input->kind != NVJL_INPUT_LIBRARY;
+	unsigned release = own_release(code);
 
 	for (size_t i = 0; has_siblings && i < input->code_count; i++) {
-		if (own_release(input, &input->codes[i]) > release)
-			release = own_release(input, &input->codes[i]);
+		if (own_release(&input->codes[i]) > release)
+			release = own_release(&input->codes[i]);
 	}
 	return release;
 }
@@ -155,12 +188,12 @@ struct nj_target_string nj_code_target(const struct nj_code *code)
 	return out;
 }
 
-void nj_input_functions(const struct nj_input *input, nj_function_fn *fn, void *context)
+void nj_input_definitions(const struct nj_input *input, nj_definition_fn *fn, void *context)
 {
 	if (input->damage)
 		return;
 	if (input->kind == NVJL_INPUT_PTX)
-		nj_ptx_functions(input, fn, context);
+		nj_ptx_definitions(input, fn, context);
 	else if (input->kind == NVJL_INPUT_CUBIN)
-		nj_cubin_functions(input, fn, context);
+		nj_cubin_definitions(input, fn, context);
 }

@@ -11,27 +11,32 @@
 
 #define NJ_MAX_CODES 64
 
+typedef size_t nj_unpack_fn(const unsigned char *in, size_t size, unsigned char *out, size_t room);
+
 /* A piece of device code: the whole input, or one entry of a fatbin in it. */
 struct nj_code {
 	nvjl_input_type kind; /* CUBIN, PTX or LTOIR */
 	struct nj_target target;
 	enum nj_format format;
 	unsigned version;      /* of that format */
-	unsigned toolkit;      /* see nj_code_toolkit() */
+	unsigned toolkit;      /* the release that made it, or 0 if it does not say */
 	bool not_relocatable;  /* known to be machine code that is not relocatable */
+	bool empty;	       /* not relocatable, but known to define nothing */
 	bool opaque;	       /* compressed, so that only the entry's header was read */
 	enum nj_quirk barrier; /* releases that have this quirk cannot read it; or 0 */
 	struct {
-		const unsigned char *data; /* a cubin in LZ4, else NULL */
+		const unsigned char *data; /* NULL unless it is a fatbin's entry that can be read */
 		size_t size;
-		size_t full_size;
-	} packed;
+		nj_unpack_fn *unpack; /* NULL if it is not compressed */
+		size_t full_size;     /* once it is unpacked */
+	} payload;
 };
 
 struct nj_ptx_findings {
-	size_t length;	  /* up to the first NUL */
-	bool terminated;  /* that NUL lies within the size */
-	bool sound_start; /* .version and .target could be read */
+	size_t length;	     /* up to the first NUL */
+	bool terminated;     /* that NUL lies within the size */
+	bool sound_start;    /* .version and .target could be read */
+	unsigned probed_isa; /* if it is a .version line alone, as programs send to learn the ISA */
 	bool has_bom;
 	bool mac_lines; /* lines end in CR alone */
 	bool non_ascii_comment;
@@ -80,9 +85,6 @@ const struct nj_code *nj_input_pick(const struct nj_input *input, struct nj_targ
 /* Whether there is LTO-IR for @target and nothing else for it, so that it takes -lto. */
 bool nj_input_needs_lto(const struct nj_input *input, struct nj_target target);
 
-/* The release that made @code, which is one of @input's; or 0 if it does not say. */
-unsigned nj_code_toolkit(const struct nj_input *input, const struct nj_code *code);
-
 /* The oldest release that reads @code, which is one of @input's. */
 unsigned nj_code_release(const struct nj_input *input, const struct nj_code *code);
 
@@ -93,21 +95,37 @@ static inline bool nj_code_hides_relocation(const struct nj_input *input,
 	return code->opaque && code->kind == NVJL_INPUT_CUBIN && !input->relocatable;
 }
 
-/* Writes packed.full_size bytes. False unless they are a whole cubin. */
-bool nj_code_unpack(const struct nj_code *code, unsigned char *cubin);
+/* Reads an entry as an input of its own. It is unpacked into @room, of payload.full_size bytes. */
+void nj_code_read(struct nj_input *bare, const struct nj_code *code, unsigned char *room);
 
 /* "sm_80" for machine code, "compute_80" for PTX, "lto_80" for LTO-IR. */
 struct nj_target_string nj_code_target(const struct nj_code *code);
 
-typedef void nj_function_fn(void *context, const char *name, size_t length, bool kernel);
+enum nj_definition_kind {
+	NJ_KERNEL,
+	NJ_FUNCTION,
+	NJ_VARIABLE,
+};
 
-/* Calls @fn with each function that a bare PTX or cubin defines, and that must be unique. */
-void nj_input_functions(const struct nj_input *input, nj_function_fn *fn, void *context);
+struct nj_definition {
+	const char *name; /* not terminated */
+	size_t length;
+	enum nj_definition_kind kind;
+	bool unique; /* no other input may define it: it is neither weak nor local */
+};
 
-typedef bool nj_member_fn(void *context, const unsigned char *data, size_t size);
+typedef void nj_definition_fn(void *context, const struct nj_definition *definition);
 
-/* Calls @fn with each member of an archive, until it returns false. False if it is cut short. */
-bool nj_archive_members(const struct nj_input *input, nj_member_fn *fn, void *context);
+/* Calls @fn with each kernel and each unique symbol that a bare PTX or cubin defines. */
+void nj_input_definitions(const struct nj_input *input, nj_definition_fn *fn, void *context);
+
+typedef bool nj_part_fn(void *context, const struct nj_input *part);
+
+/*
+ * Calls @fn, until it returns false, with each part that the library links: the objects of an
+ * archive, or else the input itself.
+ */
+void nj_input_parts(const struct nj_input *input, nj_part_fn *fn, void *context);
 
 /* Whether a library with @quirks needs PTX repaired. */
 bool nj_ptx_needs_repair(const struct nj_input *input, unsigned quirks);

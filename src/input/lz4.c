@@ -31,8 +31,7 @@ size_t nj_lz4_unpack(const unsigned char *in, size_t size, unsigned char *out, s
 		if (!distance || distance > got)
 			break;
 		length = read_length(token & 15, &in, end) + 4;
-		for (; length && got < room; length--, got++)
-			out[got] = out[got - distance];
+		got = nj_repeat(out, got, room, distance, length);
 	}
 	return got;
 }

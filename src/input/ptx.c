@@ -16,7 +16,7 @@ enum token_kind {
 struct lexer {
 	const unsigned char *at;
 	const unsigned char *end;
-	char newline;
+	const char *newline;
 	/* the current token, which ends at @at */
 	enum token_kind kind;
 	const unsigned char *start;
@@ -27,7 +27,7 @@ static struct lexer lexer_for(const struct nj_ptx_findings *ptx, const unsigned 
 	return (struct lexer){
 		.at = text + (ptx->has_bom ? BOM_SIZE : 0),
 		.end = text + ptx->length,
-		.newline = ptx->mac_lines ? '\r' : '\n',
+		.newline = ptx->mac_lines ? "\r" : "\n",
 	};
 }
 
@@ -42,11 +42,11 @@ static bool is_word(unsigned char c)
 	       c == '%' || c == '.';
 }
 
-static void skip_past(struct lexer *lexer, const char *closer, size_t size)
+static void skip_past(struct lexer *lexer, const char *closer)
 {
-	const unsigned char *at = memmem(lexer->at, (size_t)(lexer->end - lexer->at), closer, size);
+	const unsigned char *at = nj_find_text(lexer->at, (size_t)(lexer->end - lexer->at), closer);
 
-	lexer->at = at ? at + size : lexer->end;
+	lexer->at = at ? at + strlen(closer) : lexer->end;
 }
 
 static enum token_kind read_token(struct lexer *lexer)
@@ -56,16 +56,16 @@ static enum token_kind read_token(struct lexer *lexer)
 
 	/* A line that starts with '#' is a preprocessor's line marker. */
 	if ((first == '/' && second == '/') || first == '#') {
-		skip_past(lexer, &lexer->newline, 1);
+		skip_past(lexer, lexer->newline);
 		return COMMENT;
 	}
 	if (first == '/' && second == '*') {
 		lexer->at++;
-		skip_past(lexer, "*/", 2);
+		skip_past(lexer, "*/");
 		return COMMENT;
 	}
 	if (first == '"') {
-		skip_past(lexer, "\"", 1);
+		skip_past(lexer, "\"");
 		return STRING;
 	}
 	if (!is_word(first))
@@ -128,7 +128,7 @@ static void locate_non_ascii(struct nj_input *input)
 		} else if (!ptx->non_ascii_line) {
 			ptx->non_ascii_line = 1;
 			for (const unsigned char *c = input->data; c < lexer.start; c++)
-				ptx->non_ascii_line += *c == (unsigned char)lexer.newline;
+				ptx->non_ascii_line += *c == (unsigned char)*lexer.newline;
 		}
 	}
 }
@@ -149,7 +149,9 @@ static void read_header(struct nj_input *input, struct lexer *lexer)
 		return;
 	code.version = version.release;
 
-	if (next_code(lexer) != WORD || !token_is(lexer, ".target") || next_code(lexer) != WORD)
+	if (next_code(lexer) == END)
+		input->ptx.probed_isa = code.version;
+	if (!token_is(lexer, ".target") || next_code(lexer) != WORD)
 		return;
 	input->ptx.sound_start =
 		nj_target_parse((const char *)lexer->start, token_size(lexer), &code.target);
@@ -210,35 +212,58 @@ static void skip_block(struct lexer *lexer)
 	}
 }
 
-/* A definition is ".visible .func (result) name (parameters) { ... }"; a prototype ends in ';'. */
-void nj_ptx_functions(const struct nj_input *input, nj_function_fn *fn, void *context)
+/* What has been read of a statement at the top level. */
+struct statement {
+	struct nj_definition definition;
+	bool declares; /* a word such as .func or .global has come, so a name will */
+	size_t parentheses;
+};
+
+static void read_directive(struct statement *now, const struct lexer *lexer)
+{
+	struct nj_definition *definition = &now->definition;
+
+	if (token_is(lexer, ".visible")) {
+		definition->unique = true;
+	} else if (token_is(lexer, ".entry") || token_is(lexer, ".func")) {
+		definition->kind = token_is(lexer, ".entry") ? NJ_KERNEL : NJ_FUNCTION;
+		now->declares = true;
+	} else if (token_is(lexer, ".global") || token_is(lexer, ".const") ||
+		   token_is(lexer, ".shared")) {
+		definition->kind = NJ_VARIABLE;
+		now->declares = true;
+	}
+}
+
+/*
+ * A function is ".visible .func (result) name (parameters) { ... }"; a prototype ends in ';'. A
+ * variable is ".visible .global .align 4 .u32 name[2] = { ... };".
+ */
+void nj_ptx_definitions(const struct nj_input *input, nj_definition_fn *fn, void *context)
 {
 	struct lexer lexer = lexer_for(&input->ptx, input->data);
-	struct statement {
-		bool visible, function, kernel;
-		size_t parentheses;
-		const char *name;
-		size_t length;
-	} now = { 0 };
+	struct statement now = { 0 };
+	struct nj_definition *found = &now.definition;
 
 	while (next_code(&lexer) != END) {
 		unsigned char first = *lexer.start;
 
 		if (first == '{' || first == ';') {
-			if (first == '{' && now.visible && now.name)
-				fn(context, now.name, now.length, now.kernel);
+			if (found->name && (first == '{' || found->kind == NJ_VARIABLE) &&
+			    (found->unique || found->kind == NJ_KERNEL))
+				fn(context, found);
 			if (first == '{')
 				skip_block(&lexer);
 			now = (struct statement){ 0 };
 		} else if (first == '(' || first == ')') {
 			now.parentheses += first == '(' ? 1 : (size_t)-1;
+		} else if (lexer.kind != WORD || now.parentheses || found->name) {
+			continue;
 		} else if (first == '.') {
-			now.visible |= token_is(&lexer, ".visible");
-			now.kernel |= token_is(&lexer, ".entry");
-			now.function |= now.kernel || token_is(&lexer, ".func");
-		} else if (lexer.kind == WORD && now.function && !now.parentheses && !now.name) {
-			now.name = (const char *)lexer.start;
-			now.length = token_size(&lexer);
+			read_directive(&now, &lexer);
+		} else if (now.declares && !nj_is_digit(first)) {
+			found->name = (const char *)lexer.start;
+			found->length = token_size(&lexer);
 		}
 	}
 }

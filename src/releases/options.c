@@ -21,6 +21,7 @@ void nj_options_read(struct nj_options *options, const char *option)
 	} else if (nj_starts_with(option, "-kernels-used") ||
 		   nj_starts_with(option, "-variables-used")) {
 		options->prunes = true;
+		options->picks_kernels |= option[1] == 'k';
 	} else if (nj_starts_with(option, "-O") && nj_is_digit(option[2])) {
 		options->has_level = true;
 	}

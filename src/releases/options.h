@@ -9,8 +9,9 @@ struct nj_options {
 	bool has_arch;
 	bool lto;
 	bool ptx;
-	bool prunes;	/* -kernels-used or -variables-used */
-	bool has_level; /* -O<n> */
+	bool prunes;	    /* -kernels-used or -variables-used */
+	bool picks_kernels; /* -kernels-used */
+	bool has_level;	    /* -O<n> */
 };
 
 /* Adds one option to what is known. */

@@ -2,6 +2,7 @@
 #include "releases/releases.h"
 
 #include "loader/functions.h"
+#include "releases/options.h"
 
 #define R NJ_RELEASE
 
@@ -37,7 +38,7 @@ static const struct {
 	{ NJ_CRASHES_DESTROYING_LTO,   { R(12, 0), R(12, 6) } },
 	{ NJ_CRASHES_PRUNING_LTO,      { R(12, 1), R(12, 1) } },
 	{ NJ_NO_LTO_LEVEL,             { R(12, 0), R(12, 2) } },
-	{ NJ_FAILS_ON_DRIVER_STUB,     { R(12, 1), R(12, 4) } },
+	{ NJ_FAILS_WITH_DRIVER,        { R(12, 1), R(12, 4) } },
 	{ NJ_NO_TYPE_ANY,              { R(12, 0), R(12, 3) } },
 	{ NJ_TRUSTS_TYPE,              { R(12, 0), R(12, 2) } },
 	{ NJ_KEEPS_CUBIN,              { R(12, 0), R(12, 2) } },
@@ -58,6 +59,10 @@ static const struct {
 	{ NJ_FREES_UNPACKED_CUBIN,     { R(12, 0), R(12, 0) } },
 	{ NJ_SPOILED_BY_HIGH_TARGET,   { R(12, 8), R(12, 9) } },
 	{ NJ_LTO_DROPS_OTHERS,         { R(12, 0), R(12, 0) } },
+	{ NJ_KEEPS_LOCK,               { R(12, 3), NJ_ONWARD } },
+	{ NJ_FAILS_ON_LOSS,            { R(12, 0), R(12, 5) } },
+	{ NJ_TAKES_LATER_CUBIN,        { R(12, 5), R(12, 9) } },
+	{ NJ_IGNORES_VARIANT,          { R(12, 0), R(13, 0) } },
 };
 
 static const struct {
@@ -94,8 +99,21 @@ static const struct {
 	{ 121, "-af", { R(12, 9), NJ_ONWARD } },
 };
 
+/* Machine code for these chips, which are built into boards, mixes with none of its generation. */
 static const struct {
-	char name[28];
+	unsigned short number;
+	struct nj_span span;
+} lone_targets[] = {
+	{ 53,  { R(12, 0), NJ_ONWARD } },
+	{ 62,  { R(12, 0), NJ_ONWARD } },
+	{ 72,  { R(12, 0), R(13, 0) } },
+	{ 87,  { R(12, 0), R(13, 1) } },
+	{ 88,  { R(13, 0), R(13, 1) } },
+	{ 101, { R(12, 8), R(12, 9) } },
+};
+
+static const struct {
+	char name[48];
 	unsigned first;
 } options[] = {
 	{ "-arch",                      R(12, 0) },
@@ -124,6 +142,7 @@ static const struct {
 	{ "-no-cache",                  R(12, 5) },
 	{ "-Ofc",                       R(12, 5) },
 	{ "--device-stack-protector",   R(12, 6) },
+	{ "--device-stack-protector-frame-size-threshold", R(12, 6) },
 	{ "-r",                         R(13, 0) },
 	{ "-nvvm-latest",               R(13, 5) },
 };
@@ -227,6 +246,44 @@ bool nj_release_target(unsigned release, size_t index, struct nj_target *target)
 	return false;
 }
 
+static bool is_lone(unsigned release, unsigned number)
+{
+	for (size_t i = 0; i < NJ_COUNT(lone_targets); i++) {
+		if (lone_targets[i].number == number)
+			return nj_span_has(lone_targets[i].span, release);
+	}
+	return false;
+}
+
+/*
+ * A few more pairs fail, but not always: 13.0 takes a cubin for sm_100 into sm_103 only after some
+ * other jobs. Those are left to the library.
+ */
+bool nj_release_refuses_target(unsigned release, struct nj_target code, struct nj_target wanted)
+{
+	/* CUDA 13 renamed sm_101. */
+	unsigned number = code.number == 101 && release >= R(13, 0) ? 110 : code.number;
+
+	if (number == wanted.number)
+		return code.variant == 'a' && wanted.variant != 'a' &&
+		       !(nj_quirks(release) & NJ_IGNORES_VARIANT);
+	if (number > wanted.number || number / 10 != wanted.number / 10U)
+		return true;
+	if (code.variant == 'a')
+		return release != R(12, 9) || number != 120;
+	return is_lone(release, number) || is_lone(release, wanted.number);
+}
+
+const char *nj_option_spelling(const char *option)
+{
+	const char *name = option + strspn(option, "-");
+
+	if (nj_starts_with(name, "device-stack-protector-frame-size-threshold"))
+		return "--device-stack-protector-frame-size-threshold=N";
+	return nj_starts_with(name, "device-stack-protector") ? "--device-stack-protector=true"
+							      : NULL;
+}
+
 unsigned nj_option_release(const char *option)
 {
 	size_t length = strcspn(option, "=");
@@ -249,6 +306,7 @@ static bool function_works(unsigned release, uint32_t functions, int function)
 int nj_release_supports(unsigned release, uint32_t functions, const char *what)
 {
 	int absent = nj_release_known(release) ? 0 : -1;
+	const char *arch = nj_option_arch(what);
 	struct nj_version isa;
 	struct nj_target target;
 	struct nj_span span;
@@ -260,12 +318,18 @@ int nj_release_supports(unsigned release, uint32_t functions, const char *what)
 	if (function >= 0)
 		return function_works(release, functions, function);
 
-	if (*what == '-') {
+	if (*what == '-' && !arch) {
 		number = nj_option_release(what);
-		return number ? release >= number : -1;
+		if (number)
+			return release >= number;
+		return nj_option_spelling(what) ? absent : -1;
 	}
+	if (arch)
+		what = arch;
 	if (*what && nj_target_parse(what, strlen(what), &target) == strlen(what))
 		return nj_target_span(target, &span) ? nj_span_has(span, release) : absent;
+	if (arch)
+		return absent;
 
 	if (!nj_starts_with(what, "ptx") || nj_version_parse(what + 3, '.', &isa, &rest) != 2 ||
 	    *rest)

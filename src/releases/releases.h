@@ -23,8 +23,8 @@ enum nj_quirk {
 	NJ_CRASHES_PRUNING_LTO = 1 << 3,
 	/* An -O option makes an LTO link fail. */
 	NJ_NO_LTO_LEVEL = 1 << 4,
-	/* Create fails when it finds the toolkit's stub of the driver. */
-	NJ_FAILS_ON_DRIVER_STUB = 1 << 5,
+	/* Create fails if a driver is there but does not start, though its handle still links. */
+	NJ_FAILS_WITH_DRIVER = 1 << 5,
 
 	NJ_NO_TYPE_ANY = 1 << 6,
 	/* Anything given as OBJECT or LIBRARY is parsed as one, and may crash it. */
@@ -62,11 +62,22 @@ enum nj_quirk {
 	NJ_FREES_UNPACKED_CUBIN = 1 << 23,
 	/* A Create that fails on a target above NJ_HIGHEST_SAFE_TARGET makes later jobs abort. */
 	NJ_SPOILED_BY_HIGH_TARGET = 1 << 24,
-	/* With -lto, the inputs that are not LTO-IR are left out, and nothing says so. */
+	/* With -lto, all other inputs are left out, unless they and the LTO-IR share a symbol. */
 	NJ_LTO_DROPS_OTHERS = 1 << 25,
+
+	/* When it fails to merge a cubin, it keeps a lock that then blocks every other thread. */
+	NJ_KEEPS_LOCK = 1 << 26,
+	/* It fails on a duplicate, or a cubin that is not relocatable. Later ones report success.
+	 */
+	NJ_FAILS_ON_LOSS = 1 << 27,
+	/* It takes a cubin from a later major, for a target below NJ_FIRST_NEW_TARGET. */
+	NJ_TAKES_LATER_CUBIN = 1 << 28,
+	/* It takes a cubin for sm_90a where the target is sm_90. */
+	NJ_IGNORES_VARIANT = 1 << 29,
 };
 
 #define NJ_FIRST_NEW_TARGET 100
+#define NJ_NEW_CUBIN_ABI 8
 #define NJ_HIGHEST_SAFE_TARGET 121
 
 /* The version numbers that stand in an input, each in NJ_RELEASE() form. */
@@ -109,6 +120,12 @@ bool nj_target_span(struct nj_target target, struct nj_span *span);
 
 /* The targets of a known release, in rising order. False once @index is past the last. */
 bool nj_release_target(unsigned release, size_t index, struct nj_target *target);
+
+/* Whether a known release is sure to refuse a bare cubin for @code when it links for @wanted. */
+bool nj_release_refuses_target(unsigned release, struct nj_target code, struct nj_target wanted);
+
+/* How to write an option that NVIDIA documents in a form that no release takes; else NULL. */
+const char *nj_option_spelling(const char *option);
 
 /* The first release that takes @option, or 0 if it is not in the table. */
 unsigned nj_option_release(const char *option);

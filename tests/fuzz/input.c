@@ -2,12 +2,12 @@
 #include "input/input.h"
 #include "fuzz.h"
 
-static void visit(void *context, const char *name, size_t length, bool kernel)
+static void visit(void *context, const struct nj_definition *symbol)
 {
 	const struct nj_input *input = context;
 
-	(void)kernel;
-	require(nj_within((uintptr_t)name - (uintptr_t)input->data, length, input->size));
+	require(nj_within((uintptr_t)symbol->name - (uintptr_t)input->data, symbol->length,
+			  input->size));
 }
 
 static void repair(const struct nj_input *input, unsigned release)
@@ -19,23 +19,34 @@ static void repair(const struct nj_input *input, unsigned release)
 	free(copy);
 }
 
+static bool read_part(void *context, const struct nj_input *part)
+{
+	const struct nj_code *code = nj_input_pick(part, *(struct nj_target *)context, true);
+	unsigned char *room;
+	struct nj_input bare;
+
+	if (!code)
+		return true;
+	require(nj_code_release(part, code) && *nj_code_target(code).text);
+	if (!code->payload.data || code->payload.full_size > 1 << 20)
+		return true;
+
+	room = malloc(code->payload.full_size + !code->payload.full_size);
+	require(room);
+	nj_code_read(&bare, code, room);
+	nj_input_definitions(&bare, visit, &bare);
+	free(room);
+	return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct nj_code *code;
+	struct nj_target target = { .number = size % 2 ? 100 : 80 };
 	struct nj_input input;
 
 	nj_input_read(&input, data, size);
-	nj_input_functions(&input, visit, &input);
-	code = nj_input_pick(&input, (struct nj_target){ .number = size % 2 ? 100 : 80 }, true);
-	if (code)
-		require(nj_code_release(&input, code) && *nj_code_target(code).text);
-	if (code && code->packed.data) {
-		unsigned char *cubin = malloc(code->packed.full_size);
-
-		require(cubin);
-		nj_code_unpack(code, cubin);
-		free(cubin);
-	}
+	nj_input_definitions(&input, visit, &input);
+	nj_input_parts(&input, read_part, &target);
 	if (input.kind == NVJL_INPUT_PTX) {
 		repair(&input, NJ_RELEASE(12, 0));
 		repair(&input, NJ_RELEASE(13, 0));

@@ -1,15 +1,13 @@
 """Each mistake, on each library and each face: no death, the right code, and the cause in words."""
 
-import ctypes
 import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from support import samples
-from support.child import survive
 from support.faces import *
-from support.places import BUILD, REAL, REALS
+from support.places import REAL, REALS
 from support.samples import nvrtc, text
 
 PROSE = b"This is a line of prose, which no compiler has made, and nothing can link.\n"
@@ -77,7 +75,9 @@ MISTAKES = {
     "bitcode": Mistake(lambda: Input(b"BC\xc0\xde" + PROSE), 8, "LLVM bitcode"),
     "prose": Mistake(lambda: Input(PROSE), 8, "the-input is not PTX"),
     "syntax": Mistake(lambda: Input(HEADER + b"oops;\n", PTX), 4, "the-input was refused"),
-    "no-target": Mistake(lambda: Input(b".version 8.0\n", PTX), 4, "must start with"),
+    "no-target": Mistake(
+        lambda: Input(b".version 8.0\n.address_size 64\n", PTX), 4, "must start with"
+    ),
     "cut-in-target": Mistake(lambda: Input(HEADER[:23], PTX), 4, "must start with"),
     "accent-in-code": Mistake(
         lambda: Input(HEADER + ".global .u32 é;\n".encode(), PTX), 4, "line 4"
@@ -89,11 +89,30 @@ MISTAKES = {
         "'store_seven' is defined in both first and second",
     ),
     "duplicate-cubin": lost(lambda: twice(lambda: nvrtc("CUBIN"), CUBIN), "'store_seven'"),
+    "duplicate-variable": lost(
+        lambda: [
+            Input(nvrtc("PTX", source=samples.VARIABLE), PTX, "first"),
+            Input(nvrtc("CUBIN", source=samples.VARIABLE), CUBIN, "second"),
+        ],
+        "'counter' is defined in both first and second",
+    ),
     "duplicate-ltoir": Mistake(
         lambda: twice(lambda: nvrtc("LTOIR"), LTOIR), 5, "defined twice", LTO
     ),
     "fixed-cubin": lost(lambda: Input(nvrtc("CUBIN", rdc=False), CUBIN), "-rdc"),
     "fixed-fatbin": lost(lambda: Input(samples.nvcc("-fatbin", "-arch=sm_80"), FATBIN), "-rdc"),
+    "fixed-in-zstd": Mistake(
+        lambda: Input(
+            samples.nvcc(
+                "-fatbin", "-Xfatbin=-compress-all", samples.gencode(80, "sm"), toolkit="13.0"
+            ),
+            FATBIN,
+        ),
+        3,
+        "the-input is not relocatable",
+        first="12.5",
+        warns=True,
+    ),
     "fixed-object": lost(lambda: Input(fixed_object(), OBJECT), "-rdc"),
     "fixed-member": lost(lambda: Input(samples.archive(fixed_object()), LIBRARY), "-rdc"),
     "merged-objects": lost(
@@ -177,6 +196,16 @@ MISTAKES = {
     "no-arch": option(2, "-arch=sm_80", "-lto"),
     "unknown-option": option(1, "unrecognized option: -bogus", *LTO, "-bogus"),
     "newer-option": option(14, "-no-cache needs CUDA 12.5", *SM_80, "-no-cache", last="12.4"),
+    "protector": option(
+        1, "as --device-stack-protector=true", *SM_80, "-device-stack-protector", first="12.6"
+    ),
+    "early-protector": option(
+        14,
+        "--device-stack-protector=true needs CUDA 12.6",
+        *SM_80,
+        "-device-stack-protector=true",
+        last="12.5",
+    ),
     "ptx-without-lto": option(11, "-ptx needs -lto", *SM_80, "-ptx", typed=True),
     "virtual-target": option(11, "write -arch=sm_80", "-arch=compute_80"),
     "lto-without-ltoir": option(5, "no input is LTO-IR", *LTO),
@@ -202,6 +231,9 @@ MISTAKES = {
     "unknown-target": option(16, "has the target sm_999", "-arch=sm_999"),
     "cubin-for-another": Mistake(
         lambda: Input(nvrtc("CUBIN", arch=90), CUBIN), 3, "no code for sm_80, only for sm_90"
+    ),
+    "cubin-for-a-board": Mistake(
+        lambda: Input(nvrtc("CUBIN"), CUBIN), 3, "no code for sm_87", ["-arch=sm_87"], last="13.1"
     ),
     "fatbin-for-another": Mistake(
         lambda: Input(samples.fatbin("sm", 75, samples.gencode(90, "sm")), FATBIN),
@@ -250,8 +282,10 @@ MISTAKES = {
         last="12.9",
     ),
 }
+# These need a compiler that ./dev check does not fetch.
+SLOW = {"newer-ptx", "newer-ltoir", "newer-cubin"}
 PAIRS = [
-    pytest.param(mistake, real, id=f"{name}-{real}")
+    pytest.param(mistake, real, id=f"{name}-{real}", marks=[pytest.mark.quick] * (name not in SLOW))
     for name, mistake in MISTAKES.items()
     for real in REALS
     if real.within(mistake.first, mistake.last)
@@ -331,14 +365,6 @@ def test_command_fails_on_a_duplicate_inside_fatbins(real):
     assert (ours.code, ours.output) == (1, None) and "store_seven" in ours.errors
 
 
-def test_command_fails_on_code_that_compression_hid():
-    flags = ["-fatbin", "-Xfatbin=-compress-all", samples.gencode(80, "sm")]
-    hidden = Input(samples.nvcc(*flags, toolkit="13.0"), name="hidden")
-    ours = command(REAL["13.0"], SM_80, [Input(nvrtc("PTX", source=samples.OTHER)), hidden])
-    assert (ours.code, ours.output) == (1, None)
-    assert "hidden was left out" in ours.errors and "-rdc" in ours.errors
-
-
 def test_advice_names_a_library_that_is_present():
     old, new = REAL["12.4"], REAL["12.9"]
     job = (SM_80, [Input(text("isa-8.8.ptx"), PTX)])
@@ -355,15 +381,6 @@ def test_command_survives_ltoir_that_is_cut_anywhere(real):
     for size in range(6400, 6600, 50):
         ours = command(real, SM_80, [Input(whole[:size])])
         assert ours.code == 1 and "damaged" in ours.errors
-
-
-def test_stub_of_the_driver_is_named():
-    def create():
-        ctypes.CDLL(BUILD / "main/tests/fake/libcuda.so")
-        return Api(REAL["12.4"]).link(SM_80, [store()])
-
-    outcome = survive(create)
-    assert outcome.code == 6 and "'stubs' directory" in outcome.errors
 
 
 def test_library_knows_better_than_the_table():

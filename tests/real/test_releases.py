@@ -30,7 +30,7 @@ def dies_in_some_run(real, data, type_):
     return any(code(real, SM_80, data * size, type_, Hostile) == DIED for size in range(1, 40))
 
 
-def fails_on_driver_stub(real):
+def fails_with_driver(real):
     driver = BUILD / "main/tests/fake/libcuda.so.1"
 
     def create():
@@ -85,7 +85,7 @@ QUIRKS = {
         code(r, [*LTO, "-kernels-used=k"], nvrtc("LTOIR"), LTOIR) == DIED
     ),
     "NO_LTO_LEVEL": lambda r: code(r, [*LTO, "-O3"], nvrtc("LTOIR"), LTOIR) != 0,
-    "FAILS_ON_DRIVER_STUB": fails_on_driver_stub,
+    "FAILS_WITH_DRIVER": fails_with_driver,
     "NO_TYPE_ANY": lambda r: code(r, SM_80, STORE, ANY) != 0,
     "TRUSTS_TYPE": lambda r: dies_in_some_run(r, b"Some prose. ", OBJECT),
     "KEEPS_CUBIN": lambda r: code(r, SM_80, nvrtc("CUBIN"), CUBIN, Hostile) == DIED,
@@ -112,6 +112,17 @@ QUIRKS = {
             Direct, r, LTO, [Input(nvrtc("LTOIR", source=samples.OTHER), LTOIR), Input(STORE, PTX)]
         ).output
     ),
+    "KEEPS_LOCK": lambda r: (
+        link(
+            Direct, r, SM_80, [Input(nvrtc("CUBIN", arch=90), CUBIN)], then=nvrtc("CUBIN")
+        ).afterwards
+        == BLOCKED
+    ),
+    "FAILS_ON_LOSS": lambda r: code(r, SM_80, nvrtc("CUBIN", rdc=False), CUBIN) != 0,
+    "TAKES_LATER_CUBIN": lambda r: (
+        r.major == 12 and code(r, SM_80, nvrtc("CUBIN", "13.0"), CUBIN) == 0
+    ),
+    "IGNORES_VARIANT": lambda r: code(r, ["-arch=sm_90"], nvrtc("CUBIN", arch="90a"), CUBIN) == 0,
     "SPOILED_BY_HIGH_TARGET": lambda r: (
         attempt(lambda: Direct(r).create(["-arch=sm_122"])).value == 6
     ),
@@ -147,6 +158,10 @@ def test_targets(real):
 
     theirs = {name for name in names if link(Direct, real, [f"-arch={name}"], ptx).code == 0}
     assert survive(lambda: {name for name in names if Api(real).supports(name)}) == theirs
+    options = {f"-arch={name}" for name in [*names, "native", ""]}
+    assert survive(lambda: set(filter(Api(real).supports, options))) == {
+        f"-arch={name}" for name in theirs
+    }
 
 
 VALUES = {
@@ -163,6 +178,7 @@ FLAGS = """-time -verbose -lto -dlto -ptx -O0 -O3 -g -lineinfo -optimize-unused-
 def test_options(real):
     names = re.findall(r'\{ "(-[-\w]+)", +R\(', TABLE)
     assert len(names) > 25
+    names += ["-device-stack-protector"]  # as NVIDIA documents it
     options = [each if each in FLAGS.split() else f"{each}={VALUES.get(each, 1)}" for each in names]
 
     def accepts(option):

@@ -5,6 +5,8 @@ from support import samples
 from support.faces import *
 from support.places import REAL
 
+pytestmark = pytest.mark.quick
+
 
 def newest_nvcc(real):
     return {"toolkit": f"{real.major}.0"}
@@ -106,12 +108,6 @@ def test_ltoir_output(real):
     else:
         assert (api.code, dropin.code, ours.code) == (14, 6 if real.within("13.2") else 14, 1)
         assert f"CUDA 13.4, but the linker is {real.version} ({real.path})" in api.errors
-
-
-def test_pruning_is_no_loss():
-    inputs = [Input(samples.nvrtc("PTX", source=samples.STORE + samples.OTHER))]
-    outcome = link(Api, REAL["12.9"], [*SM_80, "-kernels-used=other"], inputs)
-    assert outcome.code == 0 and b"other" in outcome.output
 
 
 def test_info_log_is_the_librarys(real):

@@ -1,9 +1,12 @@
 """One job through NVIDIA's library itself, the drop-in, the C API or the command."""
 
+import contextlib
 import ctypes as c
 import mmap
 import os
 import tempfile
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +16,7 @@ from .child import attempt
 CUBIN, PTX, LTOIR, FATBIN, OBJECT, LIBRARY, INDEX, ANY = 1, 2, 3, 4, 5, 6, 7, 10
 SM_80 = ["-arch=sm_80"]
 LTO = [*SM_80, "-lto"]
-DIED = "died"
+DIED, BLOCKED = "died", "blocked"
 
 
 @dataclass
@@ -22,7 +25,7 @@ class Input:
 
     content: object
     type: int = ANY
-    name: str = "the-input"
+    name: str = "the-input"  # None is NULL
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Outcome:
     errors: str = ""
     info: str = ""
     printed: str = ""
+    afterwards: object = None  # see link()
 
 
 class Fenced:
@@ -67,15 +71,16 @@ class Job:
     def add(self, given):
         if isinstance(given.content, Path):
             return self.add_file(given.type, os.fsencode(given.content))
+        name = None if given.name is None else os.fsencode(given.name)
         if given.content is None:
-            return self.add_data(given.type, None, c.c_size_t(100), given.name.encode())
+            return self.add_data(given.type, None, c.c_size_t(100), name)
 
         size = c.c_size_t(len(given.content))
         if not self.hostile:
             self.buffers.append(c.create_string_buffer(given.content, size.value + 64))
-            return self.add_data(given.type, self.buffers[-1], size, given.name.encode())
+            return self.add_data(given.type, self.buffers[-1], size, name)
         self.buffers.append(fenced := Fenced(given.content))
-        code = self.add_data(given.type, fenced.pointer, size, given.name.encode())
+        code = self.add_data(given.type, fenced.pointer, size, name)
         fenced.protect(len(fenced.map), 0)
         return code
 
@@ -194,9 +199,32 @@ class Api(Job):
         return self.library.nvjl_library_supports(self.real, what.encode())
 
 
-def link(face, real, options, inputs, output="Cubin", **variables):
-    """Runs the job in its own process."""
-    fate = attempt(lambda: face(real).link(options, inputs, output), **variables)
+def in_another_thread(function, patient=True):
+    """Its result, or BLOCKED. Unless `patient`, a thread that stays asleep counts as blocked."""
+    results = []
+    thread = threading.Thread(target=lambda: results.append(function()), daemon=True)
+    thread.start()
+    status, asleep = Path(f"/proc/self/task/{thread.native_id}/stat"), 0
+    while not patient and not results and asleep < 10:
+        time.sleep(0.002)
+        with contextlib.suppress(OSError):
+            asleep = asleep + 1 if status.read_text().rpartition(") ")[2][0] == "S" else 0
+    thread.join(60 if patient else 0)
+    return results[0] if results else BLOCKED
+
+
+def link(face, real, options, inputs, output="Cubin", then=None, **variables):
+    """Runs the job in its own process. If it fails, another thread there links the cubin `then`."""
+
+    def run():
+        outcome = face(real).link(options, inputs, output)
+        if then and outcome.code:
+            outcome.afterwards = in_another_thread(
+                lambda: face(real).link(SM_80, [Input(then, CUBIN)]).code, face is not Direct
+            )
+        return outcome
+
+    fate = attempt(run, **variables)
     outcome = Outcome(DIED) if fate.died else fate.value
     outcome.printed = fate.printed
     return outcome

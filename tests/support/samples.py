@@ -15,6 +15,8 @@ CALLER = (
     'extern __device__ int twice(int); extern "C" __global__ void go(int *v) { *v = twice(*v); }'
 )
 CALLEE = "__device__ int twice(int value) { return 2 * value; }"
+VARIABLE = "__device__ int counter = 1;"
+HOST_ONLY = "int on_the_host() { return 1; }"
 
 
 def text(name):
@@ -31,10 +33,10 @@ def kept(key, make):
     return path.read_bytes()
 
 
-def nvrtc(kind, toolkit="12.0", arch=80, source=STORE, rdc=True):
+def nvrtc(kind, toolkit="12.0", arch=80, source=STORE, rdc=True, more=()):
     """`kind` is PTX, CUBIN or LTOIR."""
     options = [f"-arch={'compute' if kind == 'PTX' else 'sm'}_{arch}"]
-    options += ["-rdc=true"] * rdc + ["-dlto"] * (kind == "LTOIR")
+    options += ["-rdc=true"] * rdc + ["-dlto"] * (kind == "LTOIR") + list(more)
 
     def build():
         site = component(f"nvrtc/{toolkit}")
@@ -52,17 +54,37 @@ def nvrtc(kind, toolkit="12.0", arch=80, source=STORE, rdc=True):
     return kept((kind, toolkit, options, source), lambda: survive(build))
 
 
-def nvcc(*options, toolkit="12.0", source=STORE):
+def nvcc(*options, toolkit="12.0", source=STORE, file="k.cu"):
     def build():
         root = component(f"nvcc/{toolkit}")
-        program = only(root, "bin/nvcc" if toolkit == "12.0" else "nvidia/*/bin/nvcc")
+        program = only(root, "bin/nvcc" if toolkit < "13" else "nvidia/*/bin/nvcc")
         includes = [f"-I{each}" for each in root.glob("targets/*/include")]
         with tempfile.TemporaryDirectory() as work:
-            Path(work, "k.cu").write_text(source)
-            must(program, "-ccbin", "g++", *includes, *options, "k.cu", "-o", "out", cwd=work)
+            Path(work, file).write_text(source)
+            must(program, "-ccbin", "g++", *includes, *options, file, "-o", "out", cwd=work)
             return Path(work, "out").read_bytes()
 
-    return kept((toolkit, options, source), build)
+    return kept((toolkit, options, source, file), build)
+
+
+def cc(*options, source="int plain(void) { return 1; }"):
+    """A host object that knows nothing of CUDA."""
+
+    def build():
+        with tempfile.TemporaryDirectory() as work:
+            must("gcc", "-c", "-xc", "-", *options, "-o", "out", stdin=source, cwd=work)
+            return Path(work, "out").read_bytes()
+
+    return kept(("cc", options, source), build)
+
+
+def object_of_32_bits():
+    """objcopy makes one on any machine, where the compiler may not."""
+    return packed("objcopy -I binary -O elf32-little", b"some data", output_last=True)
+
+
+def device_runtime(toolkit):
+    return next(component(f"nvcc/{toolkit}").glob("**/lib/libcudadevrt.a")).read_bytes()
 
 
 def gencode(arch, code):
@@ -77,13 +99,13 @@ def host_object(**keywords):
     return nvcc("-dc", "-arch=sm_80", **keywords)
 
 
-def packed(command, *members):
+def packed(command, *members, output_last=False):
     """The file "out" that `command` makes of the members."""
     with tempfile.TemporaryDirectory() as work:
         names = [f"member{index}.o" for index in range(len(members))]
         for name, member in zip(names, members):
             Path(work, name).write_bytes(member)
-        must(*command.split(), "out", *names, cwd=work)
+        must(*command.split(), *([*names, "out"] if output_last else ["out", *names]), cwd=work)
         return Path(work, "out").read_bytes()
 
 

@@ -4,6 +4,14 @@
 #include "link/check/definitions.h"
 #include "link/check/explain.h"
 #include "link/check/submit.h"
+#include "link/check/survey.h"
+
+/* A fragile release stops at a .version that is too new, and so does not miss the .target. */
+static bool survives_start(const struct nj_job *job, const struct nj_input *ptx)
+{
+	return ptx->ptx.sound_start ||
+	       ptx->ptx.probed_isa > nj_release_format(job->library->release, NJ_FORMAT_PTX);
+}
 
 /* Returns 0 if the library survives this input. */
 static int refuse_fatal(struct nj_addition *add)
@@ -28,7 +36,7 @@ static int refuse_fatal(struct nj_addition *add)
 		return nj_job_result(job, nj_explain_type(job, input, add->type, add->label));
 
 	if (as_ptx && input->kind == NVJL_INPUT_PTX &&
-	    ((!input->ptx.sound_start && (job->quirks & NJ_PTX_FRAGILE)) ||
+	    (((job->quirks & NJ_PTX_FRAGILE) && !survives_start(job, input)) ||
 	     (input->ptx.non_ascii_line && (job->quirks & NJ_PTX_CRASHES_ON_NON_ASCII))))
 		return nj_explain_add(job, input, add->type, add->label, NVJL_ERROR_PTX_COMPILE);
 
@@ -59,81 +67,69 @@ static int refuse_wrong(struct nj_addition *add)
 	return 0;
 }
 
-/* Puts into words what the library would leave out. False if memory ran out. */
-static bool find_loss(struct nj_addition *add, struct nj_text *loss)
+/* The library would fail, and keep its lock. So fail as it would, without calling it. */
+static int submit_unless_locking(struct nj_addition *add, enum nj_merge_error merge)
 {
-	const struct nj_input *input = &add->input;
-	struct nj_job *job = add->job;
-	const struct nj_code *code = add->code;
+	int result = merge ? nj_fail_merge(add->job, merge, add->name) : nj_submit(add);
 
-	if (input->loss)
-		nj_text_printf(loss, "%s %s.", add->label, input->loss);
-	else if (code && code->not_relocatable)
-		nj_text_printf(
-			loss,
-			"%s is not relocatable, and its code would be left out; compile it with -rdc=true.",
-			add->label);
-	else if (input->kind == NVJL_INPUT_CUBIN && add->type == NVJL_INPUT_OBJECT)
-		nj_text_printf(
-			loss,
-			"%s is a cubin, and as a host object would be left out; add it as a cubin.",
-			add->label);
-	else if (!nj_job_note_functions(job, input, add->label, loss))
-		return false;
-	return !loss->failed;
+	if (result && !merge)
+		nj_detect_lock(add->job, add->name);
+	return result;
 }
 
-static void count_input(const struct nj_addition *add)
+static int submit_surveyed(struct nj_addition *add, const struct nj_survey *survey)
 {
-	const struct nj_input *input = &add->input;
 	struct nj_job *job = add->job;
-	const struct nj_code *code = add->code;
+	int result;
 
-	job->contents.input_count++;
-	job->contents.has_cubin_input |= input->kind == NVJL_INPUT_CUBIN;
-	if (input->kind == NVJL_INPUT_LTOIR || (code && code->kind == NVJL_INPUT_LTOIR))
-		job->contents.has_lto_input = true;
-	else if (code)
-		job->contents.has_other_input = true;
+	if (survey->out_of_memory)
+		return nj_refuse_no_memory(job);
+	if (survey->loss.length && nj_job_strict(job))
+		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s", survey->loss.data);
+
+	result = submit_unless_locking(add, survey->merge);
+	if (survey->loss.length)
+		nj_job_note(job, result ? NJ_ERROR_LOG : NJ_INFO_LOG, "%s", survey->loss.data);
+	/* The caller expects this failure, and parses the library's words for it. */
+	if (!result || (add->input.ptx.probed_isa && !nj_job_strict(job)))
+		return result;
+	return nj_explain_add(job, &add->input, add->type, add->label, result);
 }
 
 static int admit(struct nj_addition *add)
 {
-	struct nj_job *job = add->job;
-	struct nj_text loss = { 0 };
-	int result = nj_job_strict(job) && !add->input.damage ? refuse_wrong(add) : 0;
+	struct nj_contents *contents = &add->job->contents;
+	size_t defined = contents->definitions.length;
+	struct nj_survey survey = { 0 };
+	int result = nj_job_strict(add->job) && !add->input.damage ? refuse_wrong(add) : 0;
 
 	if (!result)
 		result = refuse_fatal(add);
 	if (result)
 		return result;
 
-	if (!find_loss(add, &loss)) {
-		result = nj_refuse_no_memory(job);
-	} else if (loss.length && nj_job_strict(job)) {
-		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "%s", loss.data);
-	} else {
-		result = nj_submit(add);
-		if (loss.length)
-			nj_job_note(job, result ? NJ_ERROR_LOG : NJ_INFO_LOG, "%s", loss.data);
-		if (result)
-			result = nj_explain_add(job, &add->input, add->type, add->label, result);
-		else
-			count_input(add);
+	nj_survey(add, &survey);
+	result = submit_surveyed(add, &survey);
+	nj_text_free(&survey.loss);
+	if (result) {
+		/* The same symbols may rightly come again, in a mended input. */
+		nj_definitions_undo(contents, defined);
+		return result;
 	}
-	nj_text_free(&loss);
-	return result;
+	contents->input_count++;
+	contents->holds |= survey.holds;
+	contents->has_cubin_input |= add->input.kind == NVJL_INPUT_CUBIN;
+	return 0;
 }
 
 static int check_call(struct nj_job *job, const char *label, enum nj_function function)
 {
 	if (job->completed)
-		return nj_refuse(job,
-				 !nj_job_strict(job) && (job->quirks & NJ_FEW_RESULTS)
-					 ? NVJL_ERROR_INVALID_INPUT
-					 : NVJL_ERROR_INTERNAL,
-				 "%s came after the job was completed; add every input first.",
-				 label);
+		return nj_refuse(
+			job,
+			job->settings.results == NJ_RESULTS_CUDA_12 ? NVJL_ERROR_INVALID_INPUT
+								    : NVJL_ERROR_INTERNAL,
+			"%s came after the job was completed; add every input first.", label);
 	return nj_library_has(job->library, function) ? 0 : nj_explain_missing(job, function);
 }
 
@@ -176,8 +172,10 @@ static int add_index(struct nj_job *job, const char *path)
 	if (result)
 		return result;
 	result = job->call->AddFile(job->real, NVJL_INPUT_INDEX, path);
-	if (result)
+	if (result) {
+		nj_detect_lock(job, path);
 		return nj_explain_refusal(job, path, result);
+	}
 	job->contents.input_count++;
 	return 0;
 }

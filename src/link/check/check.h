@@ -26,8 +26,8 @@ static inline const char *nj_input_label(const char *name)
 	return name && *name ? name : "the unnamed input";
 }
 
-static inline bool nj_job_drops_inputs(const struct nj_job *job)
+/* Whether Create may have given @result only because the driver did not start. */
+static inline bool nj_may_be_driver(const struct nj_job *job, int result)
 {
-	return (job->quirks & NJ_LTO_DROPS_OTHERS) && job->contents.has_lto_input &&
-	       job->contents.has_other_input;
+	return result == NVJL_ERROR_INTERNAL && (job->quirks & NJ_FAILS_WITH_DRIVER);
 }

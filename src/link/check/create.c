@@ -41,6 +41,28 @@ static int check_options(struct nj_job *job, const char *const *options, size_t 
 	return 0;
 }
 
+/*
+ * The driver fails to start on a machine whose GPUs are hidden, and so does the toolkit's stub of
+ * it. Starting it is Create's last step, and serves only the cache, so the handle links all the
+ * same.
+ */
+static bool lacks_only_driver(struct nj_job *job, int result)
+{
+	struct nj_text log = { 0 };
+	bool found;
+
+	if (!job->real || !nj_may_be_driver(job, result))
+		return false;
+	nj_job_library_log(job, NJ_ERROR_LOG, &log);
+	found = strstr(nj_text_string(&log), ": cuInit\n") != NULL;
+	if (found) {
+		nj_job_trace(job, NJ_LOG_INFO, "the driver did not start; linking without it");
+		job->stale_errors = log.length;
+	}
+	nj_text_free(&log);
+	return found;
+}
+
 static int create_real(struct nj_job *job, const char *const *options, size_t count)
 {
 	const char *none = NULL;
@@ -48,7 +70,7 @@ static int create_real(struct nj_job *job, const char *const *options, size_t co
 
 	result = job->call->Create(&job->real, (uint32_t)count,
 				   count ? (const char **)options : &none);
-	if (!result)
+	if (!result || lacks_only_driver(job, result))
 		return job->real
 			       ? 0
 			       : nj_refuse(job, NVJL_ERROR_INTERNAL, "the linker gave no handle.");

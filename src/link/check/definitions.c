@@ -1,133 +1,172 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The functions that a job's inputs define. From 12.6 the library reports success when one is
- * defined twice, and it says nothing when a kernel is lost.
+ * contents->definitions lists the symbols as they come: for each piece of code an entry with its
+ * input's label, and then one for each symbol. An entry is a byte of flags and a string.
  *
- * job->contents.definitions lists them as they come: a mark and a name for each input, and then for
- * each of its functions. Only a second input, or the check of the output, needs them in
- * job->contents.functions. There, each name's number holds two flags and the offset of its input's
- * name.
+ * Most jobs have one input, so the set contents->names is filled only when a second piece or the
+ * check of the output needs it. There, a name's number holds its flags and the offset of its label.
  */
 #include "link/check/definitions.h"
-#include "link/check/explain.h"
-#include "link/output.h"
 
 enum {
-	IS_KERNEL = 1,
-	IN_OUTPUT = 2,
-	FLAG_BITS = 2,
+	IS_KERNEL = 1 << 0,
+	IS_VARIABLE = 1 << 1,
+	IS_UNIQUE = 1 << 2,
+	/* The library may rightly drop a kernel of an object, if the host code does not use it. */
+	IN_BARE_INPUT = 1 << 3,
+	IN_OUTPUT = 1 << 4,
+	FLAG_BITS = 5,
 
-	MARK_INPUT = 'i',
-	MARK_FUNCTION = 'f',
-	MARK_KERNEL = 'k',
+	IS_LABEL = 1 << FLAG_BITS,
 };
 
-static void list(struct nj_text *definitions, char mark, const char *name, size_t length)
+struct listing {
+	struct nj_text *definitions;
+	unsigned flags; /* that all its symbols have */
+};
+
+static void list(struct nj_text *definitions, unsigned flags, const char *name, size_t length)
 {
 	char *entry = nj_text_reserve(definitions, length + 2);
 
 	if (!entry)
 		return;
-	entry[0] = mark;
+	entry[0] = (char)flags;
 	memcpy(entry + 1, name, length);
 	entry[length + 1] = '\0';
 	definitions->length += length + 2;
 }
 
-static void list_function(void *definitions, const char *name, size_t length, bool kernel)
+static void list_symbol(void *context, const struct nj_definition *symbol)
 {
-	list(definitions, kernel ? MARK_KERNEL : MARK_FUNCTION, name, length);
+	const struct listing *listing = context;
+
+	list(listing->definitions,
+	     listing->flags | (symbol->kind == NJ_KERNEL ? IS_KERNEL : 0) |
+		     (symbol->kind == NJ_VARIABLE ? IS_VARIABLE : 0) |
+		     (symbol->unique ? IS_UNIQUE : 0),
+	     symbol->name, symbol->length);
 }
 
-static const char *input_of(const struct nj_job *job, uint32_t number)
+static const char *label_of(const struct nj_contents *contents, uint32_t number)
 {
-	return job->contents.definitions.data + (number >> FLAG_BITS);
+	return contents->definitions.data + (number >> FLAG_BITS);
+}
+
+static void enter_again(struct nj_contents *contents, const char *name, uint32_t number,
+			struct nj_text *clash)
+{
+	struct nj_set_slot *slot = nj_set_find(&contents->names, name, strlen(name));
+
+	if (!(slot->value & IS_UNIQUE))
+		slot->value = number;
+	/* Twice in one piece is an error that the library reports well. */
+	else if ((number & IS_UNIQUE) && (number ^ slot->value) >> FLAG_BITS && clash &&
+		 !clash->length)
+		nj_text_printf(clash,
+			       "'%.4096s' is defined in both %s and %s; remove one definition.",
+			       name, label_of(contents, slot->value), label_of(contents, number));
 }
 
 /* Enters what is not yet in the set. @clash may be NULL. False if memory ran out. */
-static bool catch_up(struct nj_job *job, struct nj_text *clash)
+static bool catch_up(struct nj_contents *contents, struct nj_text *clash)
 {
-	uint32_t input = 0;
+	uint32_t label = 0;
 
-	while (job->contents.entered < job->contents.definitions.length) {
-		const char *entry = job->contents.definitions.data + job->contents.entered;
+	while (contents->entered < contents->definitions.length) {
+		const char *entry = contents->definitions.data + contents->entered;
 		size_t length = strlen(entry + 1);
-		uint32_t number = input | (*entry == MARK_KERNEL ? IS_KERNEL : 0);
+		uint32_t number = label | (unsigned char)*entry;
 		int added = 1;
 
-		if (*entry == MARK_INPUT)
-			input = (uint32_t)(job->contents.entered + 1) << FLAG_BITS;
+		if (*entry == IS_LABEL)
+			label = (uint32_t)(contents->entered + 1) << FLAG_BITS;
 		else
-			added = nj_set_add(&job->contents.functions, entry + 1, length, &number);
+			added = nj_set_add(&contents->names, entry + 1, length,
+					   &(uint32_t){ number });
 		if (added < 0)
 			return false;
-		job->contents.entered += length + 2;
-
-		/* Twice in one input is an error that the library reports well. */
-		if (!added && clash && !clash->length && (number ^ input) >> FLAG_BITS)
-			nj_text_printf(
-				clash,
-				"'%.4096s' is defined in both %s and %s; remove one definition.",
-				entry + 1, input_of(job, number), input_of(job, input));
+		if (!added)
+			enter_again(contents, entry + 1, number, clash);
+		contents->entered += length + 2;
 	}
 	return true;
 }
 
-bool nj_job_note_functions(struct nj_job *job, const struct nj_input *input, const char *name,
-			   struct nj_text *clash)
+bool nj_definitions_add(struct nj_contents *contents, const struct nj_input *bare,
+			const char *label, bool is_input, struct nj_text *clash)
 {
-	bool is_first = !job->contents.definitions.length;
+	struct listing listing = { &contents->definitions, is_input ? IN_BARE_INPUT : 0 };
+	bool is_first = !contents->definitions.length;
 
-	/* After a refusal, the same functions may rightly come again in a mended input. */
-	if (job->failure || job->contents.definitions.length >= UINT32_MAX >> FLAG_BITS)
+	if (contents->definitions.length >= UINT32_MAX >> FLAG_BITS)
 		return true;
-	list(&job->contents.definitions, MARK_INPUT, name, strlen(name));
-	nj_input_functions(input, list_function, &job->contents.definitions);
-	return !job->contents.definitions.failed && (is_first || catch_up(job, clash));
+	if (!catch_up(contents, NULL))
+		return false;
+	list(&contents->definitions, IS_LABEL, label, strlen(label));
+	nj_input_definitions(bare, list_symbol, &listing);
+	return !contents->definitions.failed && (is_first || catch_up(contents, clash)) &&
+	       !clash->failed;
 }
 
-static void tick(void *functions, const char *function, size_t length, bool kernel)
+void nj_definitions_undo(struct nj_contents *contents, size_t length)
 {
-	struct nj_set_slot *slot = nj_set_find(functions, function, length);
+	contents->definitions.length = length;
+	if (contents->entered > length) {
+		nj_set_free(&contents->names);
+		contents->entered = 0;
+	}
+}
 
-	(void)kernel;
+void nj_definitions_kernels(const struct nj_contents *contents, nj_definition_fn *fn, void *context)
+{
+	size_t length;
+
+	for (size_t at = 0; at < contents->definitions.length; at += length + 2) {
+		const char *entry = contents->definitions.data + at;
+
+		length = strlen(entry + 1);
+		if (*entry & IS_KERNEL)
+			fn(context, &(struct nj_definition){ entry + 1, length, NJ_KERNEL,
+							     *entry & IS_UNIQUE });
+	}
+}
+
+static void tick(void *names, const struct nj_definition *symbol)
+{
+	struct nj_set_slot *slot = nj_set_find(names, symbol->name, symbol->length);
+
 	if (slot)
 		slot->value |= IN_OUTPUT;
 }
 
-int nj_job_check_kernels(struct nj_job *job)
+/* A name that has all of @flags, and that is in the output only if they say so. */
+static const struct nj_set_slot *find_with(const struct nj_set *names, unsigned flags)
 {
-	const struct nj_file *cubin = &job->outputs[NJ_CUBIN];
-	struct nj_input output;
-	int result;
-
-	/* A lone cubin has passed every check, and nothing compiles or displaces its code. */
-	if ((job->contents.input_count == 1 && job->contents.has_cubin_input) ||
-	    job->options.prunes || job->options.ptx ||
-	    !nj_library_has(job->library, NJ_FN_GetLinkedCubin))
-		return 0;
-	if (!catch_up(job, NULL))
-		return nj_refuse_no_memory(job);
-	if (!job->contents.functions.count)
-		return 0;
-	result = nj_job_keep_output(job, NJ_CUBIN);
-	if (result)
-		return result;
-
-	nj_input_read(&output, cubin->data, cubin->size);
-	if (output.kind != NVJL_INPUT_CUBIN || output.damage)
-		return 0;
-	nj_input_functions(&output, tick, &job->contents.functions);
-
-	for (size_t i = 0; i < job->contents.functions.capacity; i++) {
-		const struct nj_set_slot *slot = &job->contents.functions.slots[i];
-
-		if (slot->key && (slot->value & (IS_KERNEL | IN_OUTPUT)) == IS_KERNEL)
-			return nj_refuse(
-				job, NVJL_ERROR_INVALID_INPUT,
-				"the linker left the kernel '%s' of %s out of the output; name the kernels to keep with -kernels-used.",
-				nj_set_key(&job->contents.functions, slot),
-				input_of(job, slot->value));
+	for (size_t i = 0; i < names->capacity; i++) {
+		if (names->slots[i].key && (names->slots[i].value & (flags | IN_OUTPUT)) == flags)
+			return &names->slots[i];
 	}
-	return 0;
+	return NULL;
+}
+
+bool nj_definitions_find_lost(struct nj_contents *contents, const struct nj_input *output,
+			      bool whole_inputs, struct nj_lost *lost)
+{
+	const struct nj_set *names = &contents->names;
+	const struct nj_set_slot *slot;
+
+	*lost = (struct nj_lost){ 0 };
+	if (!catch_up(contents, NULL))
+		return false;
+	nj_input_definitions(output, tick, &contents->names);
+
+	slot = find_with(names, whole_inputs ? IS_KERNEL : IS_KERNEL | IS_UNIQUE | IN_BARE_INPUT);
+	/* An option may prune a variable, so it shows a loss only if nothing else got through. */
+	if (!slot && whole_inputs && !find_with(names, IS_UNIQUE | IN_OUTPUT))
+		slot = find_with(names, IS_VARIABLE);
+	if (slot)
+		*lost = (struct nj_lost){ nj_set_key(names, slot),
+					  label_of(contents, slot->value) };
+	return true;
 }

@@ -48,40 +48,31 @@ static const unsigned char *prepare(struct nj_addition *add, size_t *size)
 	return make_copy(add, input->size) ? add->copy : NULL;
 }
 
-/* Takes *@memory until the job is destroyed. */
-static bool keep(struct nj_job *job, unsigned char **memory)
+/* Gives the job a copy that the library uses until it is destroyed. */
+static bool keep(struct nj_job *job, unsigned char *memory)
 {
-	unsigned char **kept = nj_grow(job->contents.kept, job->contents.kept_count, sizeof(*kept));
-
-	if (!kept)
-		return false;
-	job->contents.kept = kept;
-	kept[job->contents.kept_count++] = *memory;
-	*memory = NULL;
-	return true;
+	return nj_contents_keep(&job->contents, (struct nj_copy){ .data = memory });
 }
 
 static int send_unpacked(const struct nj_addition *add, const struct nj_code *code)
 {
 	struct nj_job *job = add->job;
-	unsigned char *cubin = malloc(code->packed.full_size);
-	unsigned char *owned = cubin;
+	unsigned char *room = malloc(code->payload.full_size);
+	struct nj_input cubin;
 
-	if (!cubin || !keep(job, &owned)) {
-		free(owned);
+	if (!room || !keep(job, room))
 		return nj_refuse_no_memory(job);
-	}
-	if (!nj_code_unpack(code, cubin))
+	nj_code_read(&cubin, code, room);
+	if (cubin.damage)
 		return nj_refuse(job, NVJL_ERROR_INVALID_INPUT,
 				 "%s holds a truncated or damaged entry.", add->label);
-	return job->call->AddData(job->real, NVJL_INPUT_CUBIN, cubin, code->packed.full_size,
-				  add->name);
+	return job->call->AddData(job->real, NVJL_INPUT_CUBIN, cubin.data, cubin.size, add->name);
 }
 
 static bool must_unpack(const struct nj_job *job, const struct nj_code *code)
 {
-	return (job->quirks & NJ_FREES_UNPACKED_CUBIN) && code && code->packed.data &&
-	       !code->not_relocatable;
+	return (job->quirks & NJ_FREES_UNPACKED_CUBIN) && code && code->kind == NVJL_INPUT_CUBIN &&
+	       code->payload.unpack && !code->barrier && !code->not_relocatable;
 }
 
 struct members {
@@ -89,23 +80,24 @@ struct members {
 	int result;
 };
 
-static bool send_member(void *context, const unsigned char *data, size_t size)
+static bool send_member(void *context, const struct nj_input *member)
 {
 	struct members *members = context;
 	const struct nj_job *job = members->add->job;
-	const struct nj_code *code;
-	struct nj_input member;
+	const struct nj_code *code = nj_input_pick(member, job->options.target, job->options.lto);
 
-	nj_input_read(&member, data, size);
-	if (member.kind != NVJL_INPUT_OBJECT)
-		return true;
-	code = nj_input_pick(&member, job->options.target, job->options.lto);
 	if (must_unpack(job, code))
 		members->result = send_unpacked(members->add, code);
 	else
-		members->result = job->call->AddData(job->real, NVJL_INPUT_OBJECT, data, size,
-						     members->add->name);
+		members->result = job->call->AddData(job->real, NVJL_INPUT_OBJECT, member->data,
+						     member->size, members->add->name);
 	return !members->result;
+}
+
+/* Every release crashes on an archive whose name is NULL. It logs NULL and "" alike. */
+static const char *name_for_library(const struct nj_addition *add)
+{
+	return !add->name && add->input.kind == NVJL_INPUT_LIBRARY ? "" : add->name;
 }
 
 int nj_submit(struct nj_addition *add)
@@ -124,12 +116,19 @@ int nj_submit(struct nj_addition *add)
 		return send_unpacked(add, add->code);
 
 	data = prepare(add, &size);
-	if (!data || (library_keeps(add) && !keep(job, &add->copy)))
+	if (!data)
 		return nj_refuse_no_memory(job);
+	if (library_keeps(add)) {
+		unsigned char *copy = add->copy;
+
+		add->copy = NULL;
+		if (!keep(job, copy))
+			return nj_refuse_no_memory(job);
+	}
 	if (type != NVJL_INPUT_LIBRARY || !(job->quirks & NJ_NO_ARCHIVES))
-		return job->call->AddData(job->real, type, data, size, add->name);
+		return job->call->AddData(job->real, type, data, size, name_for_library(add));
 
 	add->input.data = data;
-	nj_archive_members(&add->input, send_member, &members);
+	nj_input_parts(&add->input, send_member, &members);
 	return members.result;
 }

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+/* The two entropy codes of zstd: Huffman, and finite state entropy (FSE). See RFC 8878, 4. */
+#pragma once
+
+#include "loader/base/basics.h"
+
+#define NJ_FSE_MAX_LOG 9
+#define NJ_FSE_MAX_SYMBOLS 53
+#define NJ_HUFFMAN_MAX_LOG 11
+
+/* Bytes that are read from the front. */
+struct nj_bytes {
+	const unsigned char *data;
+	size_t size;
+};
+
+/* Moves the first @size bytes of @from to @taken. False if there are not so many. */
+static inline bool nj_bytes_take(struct nj_bytes *from, size_t size, struct nj_bytes *taken)
+{
+	if (size > from->size)
+		return false;
+	*taken = (struct nj_bytes){ from->data, size };
+	from->data += size;
+	from->size -= size;
+	return true;
+}
+
+/* Up to 32 bits from bit number @at on. Those outside the bytes are zero. */
+static inline uint32_t nj_bits_at(struct nj_bytes bytes, int64_t at, unsigned count)
+{
+	size_t first = at < 0 ? 0 : (size_t)(at >> 3);
+	uint64_t word = 0;
+
+	if (nj_within(first, 8, bytes.size))
+		word = nj_u64(bytes.data + first);
+	else if (first < bytes.size)
+		memcpy(&word, bytes.data + first, bytes.size - first);
+	if (at < 0)
+		word = at > -32 ? word << -at : 0;
+	else
+		word >>= at & 7;
+	return (uint32_t)(word & ((UINT64_C(1) << count) - 1));
+}
+
+/* Bits that are read from the end. @left goes below zero when more are read than there are. */
+struct nj_bits {
+	struct nj_bytes bytes;
+	int64_t left;
+};
+
+bool nj_bits_open(struct nj_bits *bits, struct nj_bytes bytes);
+
+static inline uint32_t nj_bits_read(struct nj_bits *bits, unsigned count)
+{
+	bits->left -= count;
+	return nj_bits_at(bits->bytes, bits->left, count);
+}
+
+struct nj_fse {
+	unsigned log; /* of the number of states */
+	struct nj_fse_state {
+		uint8_t symbol;
+		uint8_t bits; /* the next state is @base plus so many bits */
+		uint16_t base;
+	} states[1 << NJ_FSE_MAX_LOG];
+};
+
+/* @shares add up to 2 to the @log, where -1 is a rare symbol and counts as 1. */
+void nj_fse_build(struct nj_fse *fse, const int16_t *shares, size_t count, unsigned log);
+
+/* Takes a table's description from @in. */
+bool nj_fse_read(struct nj_fse *fse, struct nj_bytes *in, size_t max_count, unsigned max_log);
+
+static inline const struct nj_fse_state *nj_fse_first(const struct nj_fse *fse,
+						      struct nj_bits *bits)
+{
+	return &fse->states[nj_bits_read(bits, fse->log)];
+}
+
+static inline const struct nj_fse_state *
+nj_fse_next(const struct nj_fse *fse, const struct nj_fse_state *state, struct nj_bits *bits)
+{
+	return &fse->states[state->base + nj_bits_read(bits, state->bits)];
+}
+
+struct nj_huffman {
+	unsigned log; /* the length of the longest code; 0 until one was read */
+	struct nj_huffman_code {
+		uint8_t symbol;
+		uint8_t bits;
+	} codes[1 << NJ_HUFFMAN_MAX_LOG];
+};
+
+/* Takes a tree's description from @in. */
+bool nj_huffman_read(struct nj_huffman *huffman, struct nj_bytes *in);
+
+static inline unsigned char nj_huffman_next(const struct nj_huffman *huffman, struct nj_bits *bits)
+{
+	struct nj_huffman_code code =
+		huffman->codes[nj_bits_at(bits->bytes, bits->left - huffman->log, huffman->log)];
+
+	bits->left -= code.bits;
+	return code.symbol;
+}

@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * One zstd frame without a dictionary (RFC 8878), as CUDA 13 compresses a fatbin's entries.
+ * Literals are decoded only as they are needed, so it allocates nothing, and the first bytes come
+ * cheaply. It checks what keeps it within bounds, and no checksum: the library has the last word on
+ * damage.
+ */
+#include "input/entropy.h"
+#include "input/formats.h"
+
+#define MAGIC 0xfd2fb528U
+
+/* How a block, or its literals, are stored. Only literals can reuse an earlier tree. */
+enum storage {
+	RAW,
+	RUN,
+	COMPRESSED,
+	SAME_TREE,
+};
+
+/* Where a table for sequences comes from. */
+enum table_mode {
+	PREDEFINED,
+	ONE_SYMBOL,
+	DESCRIBED,
+	SAME_TABLE,
+};
+
+/* The three numbers of a sequence: so many literals, then a match of a length at an offset. */
+enum field {
+	LITERALS,
+	OFFSET,
+	MATCH,
+	FIELD_COUNT
+};
+
+/* clang-format off */
+static const struct {
+	unsigned max_log, max_count;
+	unsigned log, count; /* of the predefined table */
+	int16_t shares[NJ_FSE_MAX_SYMBOLS];
+} fields[FIELD_COUNT] = {
+	{ 9, 36, 6, 36, { 4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3,
+			  2, 1, 1, 1, 1, 1, -1, -1, -1, -1 } },
+	{ 8, 32, 5, 29, { 1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+			  -1, -1, -1, -1, -1 } },
+	{ 9, 53, 6, 53, { 1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+			  1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+			  -1, -1, -1, -1, -1, -1, -1 } },
+};
+
+/* A short length is its own symbol. Each longer one has a symbol and so many further bits. */
+static const uint8_t literals_bits[] = { 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 };
+static const uint8_t match_bits[] = { 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 };
+/* clang-format on */
+
+struct literals {
+	enum storage storage;
+	size_t left;
+	struct nj_bytes bytes; /* what is still to be read of them */
+
+	/* Compressed ones are in one stream, or in four that follow each other. */
+	struct nj_bytes stream_sizes; /* of those still to come, but for the last */
+	struct nj_bits stream;
+	size_t per_stream;
+	size_t left_in_stream;
+};
+
+struct decoder {
+	unsigned char *out;
+	size_t got;
+	size_t room;
+	struct literals literals;
+	size_t recent[3]; /* offsets */
+	bool has_tables;
+	struct nj_fse tables[FIELD_COUNT];
+	struct nj_huffman huffman;
+};
+
+static bool read_plain_literals(struct literals *literals, struct nj_bytes *in, unsigned form)
+{
+	unsigned header = form % 2 ? (form + 3) / 2 : 1;
+	unsigned start = form % 2 ? 4 : 3;
+	struct nj_bytes used;
+
+	literals->left = nj_bits_at(*in, start, 8 * header - start);
+	return nj_bytes_take(in, header, &used) &&
+	       nj_bytes_take(in, literals->storage == RUN ? 1 : literals->left, &literals->bytes);
+}
+
+static bool read_literals(struct decoder *decoder, struct nj_bytes *in)
+{
+	struct literals *literals = &decoder->literals;
+	unsigned form = nj_bits_at(*in, 2, 2);
+	unsigned width = form < 2 ? 10 : 4 * form + 6;
+	size_t size = nj_bits_at(*in, 4 + width, width);
+	struct nj_bytes used;
+
+	*literals = (struct literals){ nj_bits_at(*in, 0, 2), .left = nj_bits_at(*in, 4, width) };
+	if (literals->storage < COMPRESSED)
+		return read_plain_literals(literals, in, form);
+
+	literals->per_stream = form ? (literals->left + 3) / 4 : literals->left;
+	if (!nj_bytes_take(in, (4 + 2 * width) / 8, &used) ||
+	    !nj_bytes_take(in, size, &literals->bytes))
+		return false;
+	if (literals->storage == COMPRESSED &&
+	    !nj_huffman_read(&decoder->huffman, &literals->bytes))
+		return false;
+	return decoder->huffman.log &&
+	       nj_bytes_take(&literals->bytes, form ? 6 : 0, &literals->stream_sizes);
+}
+
+static bool next_stream(struct literals *literals)
+{
+	size_t size = literals->bytes.size;
+	struct nj_bytes part;
+
+	if (nj_bytes_take(&literals->stream_sizes, 2, &part))
+		size = nj_u16(part.data);
+	literals->left_in_stream = literals->per_stream;
+	return nj_bytes_take(&literals->bytes, size, &part) &&
+	       nj_bits_open(&literals->stream, part);
+}
+
+/* Like all that writes, this returns false when the output is full, and on damage. */
+static bool copy_literals(struct decoder *decoder, size_t count)
+{
+	struct literals *literals = &decoder->literals;
+
+	if (count > literals->left)
+		return false;
+	literals->left -= count;
+	for (; count && decoder->got < decoder->room; count--) {
+		if (literals->storage < COMPRESSED) {
+			decoder->out[decoder->got++] = *literals->bytes.data;
+			literals->bytes.data += literals->storage == RAW;
+			continue;
+		}
+		if (!literals->left_in_stream && !next_stream(literals))
+			return false;
+		literals->left_in_stream--;
+		decoder->out[decoder->got++] =
+			nj_huffman_next(&decoder->huffman, &literals->stream);
+	}
+	return decoder->got < decoder->room;
+}
+
+static bool read_table(struct decoder *decoder, enum field field, enum table_mode mode,
+		       struct nj_bytes *in)
+{
+	struct nj_fse *table = &decoder->tables[field];
+	struct nj_bytes symbol;
+
+	switch (mode) {
+	case PREDEFINED:
+		nj_fse_build(table, fields[field].shares, fields[field].count, fields[field].log);
+		return true;
+	case ONE_SYMBOL:
+		if (!nj_bytes_take(in, 1, &symbol) || *symbol.data >= fields[field].max_count)
+			return false;
+		table->log = 0;
+		table->states[0] = (struct nj_fse_state){ .symbol = *symbol.data };
+		return true;
+	case DESCRIBED:
+		return nj_fse_read(table, in, fields[field].max_count, fields[field].max_log);
+	default:
+		return decoder->has_tables;
+	}
+}
+
+static size_t read_length(struct nj_bits *bits, unsigned symbol, unsigned short_ones,
+			  const uint8_t *further_bits)
+{
+	size_t length = short_ones;
+
+	if (symbol < short_ones)
+		return symbol;
+	for (; symbol > short_ones; symbol--)
+		length += (size_t)1 << *further_bits++;
+	return length + nj_bits_read(bits, *further_bits);
+}
+
+/* The values 1 to 3 pick a recent offset, and shift by one if the sequence has no literals. */
+static size_t resolve_offset(size_t *recent, size_t value, bool has_literals)
+{
+	size_t pick = value - has_literals;
+	size_t offset = value > 3 ? value - 3 : pick < 3 ? recent[pick] : recent[0] - 1;
+
+	if (pick > 1)
+		recent[2] = recent[1];
+	if (pick > 0)
+		recent[1] = recent[0];
+	recent[0] = offset;
+	return offset;
+}
+
+static bool run_sequence(struct decoder *decoder, const struct nj_fse_state *const *states,
+			 struct nj_bits *bits)
+{
+	unsigned width = states[OFFSET]->symbol;
+	size_t value = ((size_t)1 << width) + nj_bits_read(bits, width);
+	size_t match = 3 + read_length(bits, states[MATCH]->symbol, 32, match_bits);
+	size_t literals = read_length(bits, states[LITERALS]->symbol, 16, literals_bits);
+	size_t offset = resolve_offset(decoder->recent, value, literals);
+
+	if (!copy_literals(decoder, literals) || !offset || offset > decoder->got)
+		return false;
+	decoder->got = nj_repeat(decoder->out, decoder->got, decoder->room, offset, match);
+	return decoder->got < decoder->room;
+}
+
+static bool run_sequences(struct decoder *decoder, struct nj_bytes in, size_t count)
+{
+	static const enum field update_order[] = { LITERALS, MATCH, OFFSET };
+	const struct nj_fse_state *states[FIELD_COUNT];
+	struct nj_bytes modes;
+	struct nj_bits bits;
+
+	if (!nj_bytes_take(&in, 1, &modes))
+		return false;
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		if (!read_table(decoder, field, *modes.data >> (6 - 2 * field) & 3, &in))
+			return false;
+	}
+	decoder->has_tables = true;
+	if (!nj_bits_open(&bits, in))
+		return false;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		states[field] = nj_fse_first(&decoder->tables[field], &bits);
+
+	for (; count; count--) {
+		if (!run_sequence(decoder, states, &bits))
+			return false;
+		for (size_t i = 0; i < FIELD_COUNT; i++) {
+			enum field field = update_order[i];
+
+			states[field] = nj_fse_next(&decoder->tables[field], states[field], &bits);
+		}
+	}
+	return true;
+}
+
+static bool run_compressed_block(struct decoder *decoder, struct nj_bytes in)
+{
+	struct nj_bytes used;
+	unsigned first;
+	size_t count;
+
+	if (!read_literals(decoder, &in))
+		return false;
+	first = nj_bits_at(in, 0, 8);
+	if (first == 255)
+		count = 0x7f00 + nj_bits_at(in, 8, 16);
+	else
+		count = first < 128 ? first : (first - 128) << 8 | nj_bits_at(in, 8, 8);
+
+	return nj_bytes_take(&in, 1U + (first >= 128) + (first == 255), &used) &&
+	       (!count || run_sequences(decoder, in, count)) &&
+	       copy_literals(decoder, decoder->literals.left);
+}
+
+/* False after the last block, too. */
+static bool run_block(struct decoder *decoder, struct nj_bytes *in)
+{
+	bool is_last = nj_bits_at(*in, 0, 1);
+	enum storage storage = nj_bits_at(*in, 1, 2);
+	size_t size = nj_bits_at(*in, 3, 21);
+	struct nj_bytes block;
+
+	if (storage > COMPRESSED || !nj_bytes_take(in, 3, &block) ||
+	    !nj_bytes_take(in, storage == RUN ? 1 : size, &block))
+		return false;
+	if (storage == COMPRESSED)
+		return run_compressed_block(decoder, block) && !is_last;
+	decoder->literals = (struct literals){ storage, size, .bytes = block };
+	return copy_literals(decoder, size) && !is_last;
+}
+
+/* It states a window or the content's size, or both. Neither matters here. */
+static bool skip_header(struct nj_bytes *in)
+{
+	bool has_dictionary = nj_bits_at(*in, 32, 2);
+	bool has_window = !nj_bits_at(*in, 37, 1);
+	unsigned size_form = nj_bits_at(*in, 38, 2);
+	struct nj_bytes used;
+
+	return nj_bits_at(*in, 0, 32) == MAGIC && !has_dictionary &&
+	       nj_bytes_take(in, 5U + has_window + (size_form ? 1U << size_form : !has_window),
+			     &used);
+}
+
+size_t nj_zstd_unpack(const unsigned char *in, size_t size, unsigned char *out, size_t room)
+{
+	struct nj_bytes bytes = { in, size };
+	struct decoder decoder; /* Clearing its tables would cost more than a short read. */
+
+	decoder.out = out;
+	decoder.got = 0;
+	decoder.room = room;
+	memcpy(decoder.recent, (size_t[]){ 1, 4, 8 }, sizeof(decoder.recent));
+	decoder.has_tables = false;
+	decoder.huffman.log = 0;
+	for (bool more = skip_header(&bytes); more;)
+		more = run_block(&decoder, &bytes);
+	return decoder.got;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The failures after which the library keeps its lock: how to foresee them, and how to recognise
+ * the others. They all come from the step that merges a cubin into the output, whether that cubin
+ * was given as it is, taken from a fatbin, or compiled from PTX or LTO-IR.
+ */
+#pragma once
+
+#include "link/state.h"
+
+/* The library's own numbers for why that step failed. It writes them to its log. */
+enum nj_merge_error {
+	NJ_MERGE_OK = 0,
+	NJ_MERGE_NOT_RELOCATABLE = 3,
+	NJ_MERGE_MISMATCH = 4, /* of the target or the toolkit */
+	NJ_MERGE_CONFLICT = 9, /* between two inputs' symbols */
+	NJ_MERGE_FINALIZE = 13,
+};
+
+/* Whether it is worth looking for failures beforehand. The table cannot vouch for a later release.
+ */
+static inline bool nj_foresees_lock(const struct nj_job *job)
+{
+	return (job->quirks & NJ_KEEPS_LOCK) && nj_release_known(job->library->release);
+}
+
+/* How merging @cubin is sure to fail. @bare tells one that is an input from a fatbin's entry. */
+enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_code *cubin,
+				     bool bare);
+
+/* Logs what the library would log for @error, and returns its result. @name may be NULL. */
+NJ_COLD int nj_fail_merge(struct nj_job *job, enum nj_merge_error error, const char *name);
+
+/* After the library failed on the input @name, reports the lock if its log shows that step. */
+NJ_COLD void nj_detect_lock(struct nj_job *job, const char *name);

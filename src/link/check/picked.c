@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/check/picked.h"
+
+#include "link/check/check.h"
+#include "link/check/definitions.h"
+#include "link/logs.h"
+
+#define MAX_LISTED 20
+
+struct kernels {
+	struct nj_set seen;
+	struct nj_text list;
+};
+
+bool nj_keep_ltoir(struct nj_job *job, const struct nj_input *part)
+{
+	struct nj_copy copy = { calloc(1, part->size + NJ_FILE_PADDING), part->size,
+				(int)part->kind };
+
+	if (!copy.data)
+		return false;
+	memcpy(copy.data, part->data, part->size);
+	return nj_contents_keep(&job->contents, copy);
+}
+
+static void count_kernel(void *count, const struct nj_definition *symbol)
+{
+	*(size_t *)count += symbol->kind == NJ_KERNEL;
+}
+
+static void list_kernel(void *context, const struct nj_definition *symbol)
+{
+	struct kernels *kernels = context;
+
+	if (symbol->kind != NJ_KERNEL ||
+	    nj_set_add(&kernels->seen, symbol->name, symbol->length, NULL) <= 0 ||
+	    kernels->seen.count > MAX_LISTED)
+		return;
+	nj_text_puts(&kernels->list, kernels->list.length ? ", " : "");
+	nj_text_append(&kernels->list, symbol->name, symbol->length);
+}
+
+static bool compile_ltoir(const struct nj_job *job, void *handle, struct nj_text *ptx)
+{
+	const struct nj_contents *contents = &job->contents;
+	size_t size;
+
+	for (size_t i = 0; i < contents->copy_count; i++) {
+		const struct nj_copy *copy = &contents->copies[i];
+
+		if (copy->ltoir_type &&
+		    job->call->AddData(handle, copy->ltoir_type, copy->data, copy->size, "LTO-IR"))
+			return false;
+	}
+	if (job->call->Complete(handle) || job->call->GetLinkedPtxSize(handle, &size) ||
+	    !nj_text_reserve(ptx, size) || job->call->GetLinkedPtx(handle, ptx->data))
+		return false;
+	ptx->length = size;
+	return true;
+}
+
+/* Only the library can read LTO-IR, so have it make PTX of all of it. False if that fails. */
+static bool list_ltoir_kernels(const struct nj_job *job, struct kernels *kernels)
+{
+	char arch[32] = "-arch=";
+	const char *options[] = { arch, "-lto", "-ptx" };
+	struct nj_target_string target = nj_target_format(job->options.target);
+	struct nj_text ptx = { 0 };
+	struct nj_input input;
+	void *handle;
+	bool done;
+	int result;
+
+	memcpy(arch + strlen(arch), target.text, sizeof(target.text));
+	result = nj_job_new_handle(job, &handle, NJ_COUNT(options), options);
+	/* These options have worked for the job itself, so only the driver can fail them. */
+	if (!handle || (result && !nj_may_be_driver(job, result)))
+		return false;
+	done = compile_ltoir(job, handle, &ptx);
+	job->call->Destroy(&handle);
+	if (done) {
+		nj_input_read(&input, ptx.data, ptx.length);
+		nj_input_definitions(&input, list_kernel, kernels);
+	}
+	nj_text_free(&ptx);
+	return done;
+}
+
+static int refuse_unless_no_kernel(struct nj_job *job)
+{
+	bool all_known = !(job->contents.holds & NJ_HOLDS_UNREAD);
+	struct kernels kernels = { 0 };
+	int result = 0;
+
+	nj_definitions_kernels(&job->contents, list_kernel, &kernels);
+	if (job->contents.holds & NJ_HOLDS_LTOIR)
+		all_known &= list_ltoir_kernels(job, &kernels);
+	if (kernels.seen.count > MAX_LISTED)
+		nj_text_printf(&kernels.list, " and %zu more", kernels.seen.count - MAX_LISTED);
+	if (kernels.seen.count || !all_known)
+		result = nj_refuse(
+			job, NVJL_ERROR_INVALID_INPUT,
+			"-kernels-used matches no kernel, so the output would have none%s%s.",
+			kernels.list.length ? "; the inputs have " : "",
+			nj_text_string(&kernels.list));
+	nj_set_free(&kernels.seen);
+	nj_text_free(&kernels.list);
+	return result;
+}
+
+int nj_check_picked(struct nj_job *job, const struct nj_input *output)
+{
+	size_t count = 0;
+
+	nj_input_definitions(output, count_kernel, &count);
+	if (count)
+		return 0;
+	if (nj_job_strict(job))
+		return refuse_unless_no_kernel(job);
+	nj_warn(job, "-kernels-used matches no kernel, so the output has none.");
+	return 0;
+}

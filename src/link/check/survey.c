@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/check/survey.h"
+
+#include "link/check/definitions.h"
+#include "link/check/picked.h"
+
+struct visit {
+	struct nj_addition *add;
+	struct nj_survey *survey;
+};
+
+static bool locks_on_duplicate(const struct nj_job *job)
+{
+	return (job->quirks & NJ_KEEPS_LOCK) && (job->quirks & NJ_FAILS_ON_LOSS);
+}
+
+/* Unpacking an entry takes time, so its symbols are read only where some check needs them. */
+static bool needs_symbols(const struct nj_job *job)
+{
+	return locks_on_duplicate(job) || nj_checks_picked(job) ||
+	       (job->options.lto && (job->quirks & NJ_LTO_DROPS_OTHERS));
+}
+
+static bool head_says_too_little(const struct nj_job *job, const struct nj_code *code)
+{
+	return code->kind == NVJL_INPUT_CUBIN && code->payload.unpack &&
+	       (code->not_relocatable || (!code->toolkit && nj_foresees_lock(job)));
+}
+
+/* @bare is @code as an input of its own, if its symbols are to be read; else NULL. */
+static void judge(const struct visit *visit, const struct nj_code *code,
+		  const struct nj_input *bare)
+{
+	struct nj_addition *add = visit->add;
+	struct nj_survey *survey = visit->survey;
+	bool is_input = bare == &add->input;
+	struct nj_text clash = { 0 };
+
+	if (code->kind == NVJL_INPUT_CUBIN)
+		survey->merge = nj_foresee_merge(add->job, code, is_input);
+	if (code->not_relocatable) {
+		if (!code->empty && add->code && !survey->loss.length)
+			nj_text_printf(
+				&survey->loss,
+				"%s is not relocatable, and its code would be left out; compile it with -rdc=true.",
+				add->label);
+	} else if (!bare) {
+		survey->holds |= NJ_HOLDS_UNREAD;
+	} else if (!nj_definitions_add(&add->job->contents, bare, add->label, is_input, &clash)) {
+		survey->out_of_memory = true;
+	} else if (clash.length) {
+		if (!survey->merge && locks_on_duplicate(add->job))
+			survey->merge = NJ_MERGE_CONFLICT;
+		if (!survey->loss.length)
+			nj_text_puts(&survey->loss, clash.data);
+	}
+	nj_text_free(&clash);
+}
+
+static void judge_entry(const struct visit *visit, const struct nj_code *entry)
+{
+	struct nj_addition *add = visit->add;
+	bool symbols = needs_symbols(add->job);
+	unsigned char *room = NULL;
+	struct nj_input bare;
+
+	if (!entry->payload.data || !(symbols || head_says_too_little(add->job, entry))) {
+		judge(visit, entry, NULL);
+		return;
+	}
+	if (entry->payload.unpack && !(room = malloc(entry->payload.full_size))) {
+		visit->survey->out_of_memory = true;
+		return;
+	}
+
+	nj_code_read(&bare, entry, room);
+	if (bare.damage || !bare.code_count) {
+		judge(visit, entry, NULL);
+	} else {
+		judge(visit, &bare.codes[0], symbols ? &bare : NULL);
+		/* The explanation reads the input, which did not show its toolkit. */
+		if (visit->survey->merge && add->code)
+			add->input.codes[add->code - add->input.codes].toolkit =
+				bare.codes[0].toolkit;
+	}
+	nj_free(room);
+}
+
+static bool visit_part(void *context, const struct nj_input *part)
+{
+	const struct visit *visit = context;
+	struct nj_survey *survey = visit->survey;
+	struct nj_job *job = visit->add->job;
+	const struct nj_code *code = nj_input_pick(part, job->options.target, job->options.lto);
+	bool is_bare = part->kind == NVJL_INPUT_CUBIN || part->kind == NVJL_INPUT_PTX;
+
+	if (is_bare && part->code_count)
+		code = &part->codes[0];
+	if (part->kind == NVJL_INPUT_LTOIR || (code && code->kind == NVJL_INPUT_LTOIR)) {
+		survey->holds |= NJ_HOLDS_LTOIR;
+		survey->out_of_memory |= nj_checks_picked(job) && !nj_keep_ltoir(job, part);
+	} else if (code && (part->kind != NVJL_INPUT_OBJECT || part->relocatable)) {
+		survey->holds |= NJ_HOLDS_OTHER;
+		if (is_bare)
+			judge(visit, code, part);
+		else
+			judge_entry(visit, code);
+	}
+	return !survey->merge && !survey->out_of_memory;
+}
+
+void nj_survey(struct nj_addition *add, struct nj_survey *survey)
+{
+	const struct nj_input *input = &add->input;
+
+	if (input->loss)
+		nj_text_printf(&survey->loss, "%s %s.", add->label, input->loss);
+	if (input->kind == NVJL_INPUT_CUBIN && add->type == NVJL_INPUT_OBJECT)
+		nj_text_printf(
+			&survey->loss,
+			"%s is a cubin, and as a host object would be left out; add it as a cubin.",
+			add->label);
+	/* Releases that keep the lock refuse a wrong type first; earlier ones may link it. */
+	else if (!nj_is_mismatch(add) || !(add->job->quirks & NJ_KEEPS_LOCK))
+		nj_input_parts(input, visit_part, &(struct visit){ add, survey });
+	survey->out_of_memory |= survey->loss.failed;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the explanations share. Each why_ function looks for one cause of a failure. It explains
+ * that cause and returns its result, or returns 0 if the cause is another.
+ */
+#pragma once
+
+#include "link/check/explain.h"
+
+/* The result for the job's caller, given the library's @result and the @cause that was found. */
+static inline int nj_verdict(const struct nj_job *job, nvjl_result cause, int result)
+{
+	/* A result that we do not know comes from a library that knows better. */
+	if (!cause || result > NVJL_ERROR_LTO_NOT_ENABLED)
+		return result;
+	if (nj_job_strict(job))
+		return (int)cause;
+	/* CUDA 13 tells more mistakes apart. It would not be outdated, so there it is no guide. */
+	if (job->settings.results == NJ_RESULTS_CUDA_13 && (job->quirks & NJ_FEW_RESULTS) &&
+	    cause != NVJL_ERROR_OUTDATED_LIBRARY)
+		return (int)cause;
+	return result;
+}
+
+/* A worker that died or ran out of time has its own explanation. */
+static inline bool nj_is_workers(int result)
+{
+	return result == NVJL_ERROR_WORKER_DIED || result == NVJL_ERROR_TIMEOUT ||
+	       result == NVJL_ERROR_NO_WORKER;
+}
+
+static inline bool nj_library_says(struct nj_job *job, const char *words)
+{
+	struct nj_text log = { 0 };
+	bool found;
+
+	nj_job_library_log(job, NJ_ERROR_LOG, &log);
+	found = strstr(nj_text_string(&log), words) != NULL;
+	nj_text_free(&log);
+	return found;
+}
+
+/* A worker puts what the library prints into the log. */
+static inline const char *nj_mend_hint(const struct nj_job *job)
+{
+	return job->remote ? "mend what the lines above name"
+			   : "mend what the lines above (or stderr) name";
+}
+
+/* Older releases accept a target at Create and fail later, with a message about something else. */
+NJ_COLD nvjl_result nj_why_options(struct nj_job *job);
