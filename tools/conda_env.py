@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Make PREFIX a conda environment of just these packages, without needing conda itself.
 
-Usage: conda_env.py PREFIX SPEC... [file://CHANNEL]
+Usage: conda_env.py PREFIX SPEC... [file://CHANNEL] [--platform=win-64]
 """
 
 import asyncio
@@ -14,12 +14,17 @@ from fetch import CACHE
 
 async def create(prefix: str, words: list[str]) -> None:
     channels = [word for word in words if word.startswith("file://")]
+    windows = "--platform=win-64" in words
+    platform = rattler.Platform("win-64") if windows else rattler.Platform.current()
     records = await rattler.solve(
         [*channels, "conda-forge"],
-        [word for word in words if word not in channels],
-        virtual_packages=rattler.VirtualPackage.detect(),
+        [word for word in words if word not in channels and not word.startswith("--")],
+        platforms=[platform, rattler.Platform("noarch")],
+        virtual_packages=[] if windows else rattler.VirtualPackage.detect(),
     )
-    await rattler.install(records, prefix, cache_dir=CACHE / "conda", show_progress=False)
+    await rattler.install(
+        records, prefix, cache_dir=CACHE / "conda", platform=platform, show_progress=False
+    )
 
 
 if __name__ == "__main__":

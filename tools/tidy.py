@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Run clang-tidy on each C file named, with the compiler's warnings as errors too.
 
-Every file gets the same flags, so those that Meson does not build are checked as well.
+Every file gets the same flags, so those that Meson does not build are checked as well. Those in a
+folder named windows get MinGW's headers.
 """
 
 import os
@@ -15,10 +16,12 @@ DEFINES += ["FAKE_MAJOR=13", "FAKE_MINOR=0"]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror"]
 FLAGS += ["-isystem.cache/nvjitlink/13.0/nvidia/cu13/include"]
 FLAGS += [f"-I{each}" for each in INCLUDES] + [f"-D{each}" for each in DEFINES]
+WINDOWS_FLAGS = ["--target=x86_64-w64-mingw32"]
 
 
 def passes(file: str) -> bool:
-    command = ["clang-tidy", "--quiet", file, "--", *FLAGS]
+    system = WINDOWS_FLAGS if "/windows/" in file else []
+    command = ["clang-tidy", "--quiet", file, "--", *FLAGS, *system]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout + done.stderr, end="", flush=True)

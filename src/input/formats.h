@@ -63,6 +63,10 @@ struct nj_object_code {
 
 void nj_object_code_read(struct nj_input *input, const struct nj_object_code *found);
 
+/* Completes @found from its object, if that is for Windows. Its fatbin stays NULL if it has none.
+ */
+bool nj_coff_read(struct nj_input *input, struct nj_object_code *found);
+
 bool nj_archive_read(struct nj_input *input);
 
 typedef bool nj_member_fn(void *context, const unsigned char *data, size_t size);

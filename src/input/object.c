@@ -47,8 +47,13 @@ bool nj_object_read(struct nj_input *input, const unsigned char *data, size_t si
 	struct nj_section section;
 	const char *damage;
 
-	if (!nj_is_elf(data, size))
-		return false;
+	if (!nj_is_elf(data, size)) {
+		bool is_coff = nj_coff_read(input, &found);
+
+		if (found.fatbin)
+			nj_object_code_read(input, &found);
+		return is_coff;
+	}
 	if (is_for_another_host(data, size))
 		return true;
 	damage = nj_sections_open(&sections, data, size);

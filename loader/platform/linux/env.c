@@ -2,7 +2,6 @@
 /* The environment on Linux. */
 #include "loader/platform/env.h"
 
-#include <stdlib.h>
 #include <sys/auxv.h>
 
 const char *nj_getenv(const char *name)
@@ -15,6 +14,12 @@ const char *nj_getenv(const char *name)
 bool nj_setenv(const char *name, const char *value)
 {
 	return (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
+}
+
+void nj_setenv_command(struct nj_text *out, const char *name, const char *value)
+{
+	nj_text_printf(out, "export %s=", name);
+	nj_text_shell(out, value);
 }
 
 bool nj_privileged(void)

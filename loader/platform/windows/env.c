@@ -77,6 +77,12 @@ bool nj_setenv(const char *name, const char *value)
 	return done;
 }
 
+/* For cmd.exe, which would keep quotes that stood around the value alone. */
+void nj_setenv_command(struct nj_text *out, const char *name, const char *value)
+{
+	nj_text_printf(out, "set \"%s=%s\"", name, value);
+}
+
 /* Windows has no set-uid: an elevated process gets its own environment, not its starter's. */
 bool nj_privileged(void)
 {
