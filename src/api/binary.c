@@ -44,6 +44,21 @@ static unsigned number_after(const char *name, const char *lead)
 	return NJ_MAJOR(version.release);
 }
 
+/* Whether the bytes hold a file name or a function that a program could look up. */
+static bool names_nvjitlink(const unsigned char *data, size_t size)
+{
+	const unsigned char *end = data + size;
+
+	for (const unsigned char *at = data;
+	     (at = memmem(at, (size_t)(end - at), STEM, strlen(STEM)));) {
+		at += strlen(STEM);
+		/* ".so", "_120_0.dll" or "Create"; but not a folder of NVIDIA's build machine */
+		if (at < end && *at != '/')
+			return true;
+	}
+	return false;
+}
+
 static void note_import(struct imports *imports, const char *symbol)
 {
 	struct nj_version version;
@@ -125,9 +140,8 @@ static const char *read_elf(struct imports *imports, const unsigned char *data, 
 	if (data[offsetof(struct nj_image_header, word_class)] != NJ_IMAGE_64_BITS)
 		return NULL; /* nvJitLink has only 64 bits */
 	if (!nj_u64(data + offsetof(struct nj_image_header, sections_offset)))
-		return memmem(data, size, STEM, strlen(STEM))
-			       ? "has no section table to list its imports"
-			       : NULL;
+		return names_nvjitlink(data, size) ? "has no section table to list its imports"
+						   : NULL;
 
 	damage = nj_sections_open(&sections, data, size);
 	if (!damage) {
@@ -237,7 +251,7 @@ bool nj_binary_needs_read(struct nj_binary_needs *needs, const unsigned char *da
 
 	if (!imports.has_own_copy && !needs->damage) {
 		needs->oldest = imports.oldest;
-		needs->may_load = !imports.oldest && memmem(data, size, STEM, strlen(STEM));
+		needs->may_load = !imports.oldest && names_nvjitlink(data, size);
 	}
 	return true;
 }

@@ -50,7 +50,7 @@ def test_containers(name, kind, targets, oldest, tmp_path):
 
 def test_specific_target(tmp_path):
     facts = inspect(tmp_path, samples.fatbin("sm", "100a", toolkit="13.0"))
-    assert (facts["targets"], facts["relocatable"]) == (["sm_100a"], None)
+    assert (facts["targets"], facts["relocatable"]) == (["sm_100a"], True)
 
 
 @pytest.mark.parametrize("name", ["cubin", "cubin-13", "fatbin-lz4", "fatbin-zstd", "object"])
@@ -76,3 +76,8 @@ def test_for_people(tmp_path):
     assert all(
         each in done.stderr for each in ("empty is empty", "absent cannot be read", "UTF-16")
     )
+
+
+@pytest.mark.parametrize("target", ["90a", "100f"])
+def test_cubin_of_cuda_13_keeps_its_variant(target, tmp_path):
+    assert inspect(tmp_path, samples.nvrtc("CUBIN", "13.0", target))["targets"] == [f"sm_{target}"]

@@ -91,7 +91,7 @@ def test_binaries_that_set_no_floor(tmp_path):
     weak = "__attribute__((weak)) " + caller_of("__nvJitLinkCreate_12_4")
     library(tmp_path / "weak.so", weak)
     library(tmp_path / "opens.so", 'const char name[] = "libnvJitLink.so.12";')
-    library(tmp_path / "plain.so", "int nothing;")
+    library(tmp_path / "plain.so", 'const char path[] = "/build/nvJitLink/lib64";')
     renamed = library(tmp_path / "renamed", "int x;", "-Wl,-soname,libnvJitLink-1a2b3c4d.so.12")
     library(
         tmp_path / "bundles.so", caller_of("__nvJitLinkCreate_12_4"), "-Wl,--no-as-needed", renamed

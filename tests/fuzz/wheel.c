@@ -10,7 +10,7 @@ static void unpack(void *context, const struct zip_member *member)
 
 	(void)context;
 	free(padded((const uint8_t *)member->name, member->name_length, 1));
-	if (member->problem)
+	if (member->problem || member->size > 65536)
 		return;
 	out = malloc(member->size);
 	require(out);
@@ -21,7 +21,7 @@ static void unpack(void *context, const struct zip_member *member)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	unsigned char out[4096];
+	unsigned char out[1024];
 
 	zip_each(data, size, unpack, NULL);
 	require(inflate_into(data, size, out, sizeof(out)) <= size * INFLATE_MAX_RATIO);

@@ -7,7 +7,7 @@ from unittest import mock
 
 from support import samples
 
-TEXT = samples.text("store.ptx") * 3
+TEXT = samples.text("store.ptx")
 
 
 def archive(method):

@@ -65,23 +65,28 @@ static unsigned reversed(unsigned bits, unsigned count)
 /* False if the lengths ask for more codes than there are. */
 static bool build(struct code *code, const unsigned char *lengths, unsigned count)
 {
-	unsigned next = 0;
-	unsigned used = 0;
+	unsigned next[MAX_BITS + 2] = { 0 };  /* for each length: the next code to give out */
+	unsigned place[MAX_BITS + 2] = { 0 }; /* and where in the symbols it goes */
 
 	memset(code, 0, sizeof(*code));
-	for (unsigned length = 1; length <= MAX_BITS; length++, next <<= 1) {
-		for (unsigned symbol = 0; symbol < count; symbol++) {
-			if (lengths[symbol] != length)
-				continue;
-			if (next >> length)
-				return false;
-			for (unsigned bits = reversed(next++, length);
-			     length <= QUICK_BITS && bits < NJ_COUNT(code->quick);
-			     bits += 1U << length)
-				code->quick[bits] = (uint16_t)(symbol << 4 | length);
-			code->counts[length]++;
-			code->symbols[used++] = (uint16_t)symbol;
-		}
+	for (unsigned symbol = 0; symbol < count; symbol++)
+		code->counts[lengths[symbol]]++;
+	for (unsigned length = 1; length <= MAX_BITS; length++) {
+		if (next[length] + code->counts[length] > 1U << length)
+			return false;
+		next[length + 1] = (next[length] + code->counts[length]) << 1;
+		place[length + 1] = place[length] + code->counts[length];
+	}
+
+	for (unsigned symbol = 0; symbol < count; symbol++) {
+		unsigned length = lengths[symbol];
+
+		if (!length)
+			continue;
+		code->symbols[place[length]++] = (uint16_t)symbol;
+		for (unsigned bits = reversed(next[length]++, length);
+		     length <= QUICK_BITS && bits < NJ_COUNT(code->quick); bits += 1U << length)
+			code->quick[bits] = (uint16_t)(symbol << 4 | length);
 	}
 	return true;
 }
@@ -175,26 +180,21 @@ static bool read_stored(struct stream *stream)
 	return stream->written < stream->room;
 }
 
-static bool read_coded(struct stream *stream, const unsigned char *lengths, unsigned literal_count,
-		       unsigned distance_count)
-{
-	struct code literals;
-	struct code distances;
-
-	return build(&literals, lengths, literal_count) &&
-	       build(&distances, lengths + literal_count, distance_count) &&
-	       read_symbols(stream, &literals, &distances);
-}
-
 static bool read_fixed(struct stream *stream)
 {
-	unsigned char lengths[LITERALS + DISTANCES];
+	static struct code literals;
+	static struct code distances;
 
-	memset(lengths, 8, LITERALS);
-	memset(lengths + 144, 9, 256 - 144);
-	memset(lengths + 256, 7, 280 - 256);
-	memset(lengths + LITERALS, 5, DISTANCES);
-	return read_coded(stream, lengths, LITERALS, DISTANCES);
+	if (!literals.quick[0]) {
+		unsigned char lengths[LITERALS];
+
+		memset(lengths, 8, LITERALS);
+		memset(lengths + 144, 9, 256 - 144);
+		memset(lengths + 256, 7, 280 - 256);
+		build(&literals, lengths, LITERALS);
+		build(&distances, memset(lengths, 5, DISTANCES), DISTANCES);
+	}
+	return read_symbols(stream, &literals, &distances);
 }
 
 /* The block starts with the lengths of its two codes, which are themselves in a third. */
@@ -206,6 +206,7 @@ static bool read_dynamic(struct stream *stream)
 	unsigned literal_count = 257 + take(stream, 5);
 	unsigned total = literal_count + 1 + take(stream, 5);
 	unsigned given = 4 + take(stream, 4);
+	struct code distances;
 	struct code code;
 
 	for (unsigned i = 0; i < given; i++)
@@ -228,7 +229,9 @@ static bool read_dynamic(struct stream *stream)
 			return false;
 		memset(lengths + done, (int)length, times);
 	}
-	return read_coded(stream, lengths, literal_count, total - literal_count);
+	return build(&code, lengths, literal_count) &&
+	       build(&distances, lengths + literal_count, total - literal_count) &&
+	       read_symbols(stream, &code, &distances);
 }
 
 size_t inflate_into(const unsigned char *in, size_t size, unsigned char *out, size_t room)

@@ -44,8 +44,9 @@ static bool find_directory(struct archive *archive)
 	const unsigned char *end = NULL;
 	const unsigned char *locator;
 
-	for (size_t comment = 0; !end && comment <= MAX_COMMENT; comment++)
-		end = record(archive, archive->size - END_SIZE - comment, END_SIZE, "\5\6");
+	for (size_t back = END_SIZE;
+	     !end && back <= archive->size && back <= END_SIZE + MAX_COMMENT; back++)
+		end = record(archive, archive->size - back, END_SIZE, "\5\6");
 	if (!end)
 		return false;
 	archive->count = nj_u16(end + 10);
