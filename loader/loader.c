@@ -4,8 +4,72 @@
 #include "loader/base/log.h"
 #include "loader/base/path.h"
 
-/* Indexed by major, with 0 for "any". A higher major is searched for on each call. */
-static _Atomic(const struct nj_library *) chosen[32];
+/* What was chosen for one kind of request. These are never freed. */
+struct choice {
+	struct choice *next;
+	unsigned major;
+	unsigned first;
+	unsigned last;
+
+	_Atomic(const struct nj_library *) library; /* described; NULL while there is none */
+	_Atomic(const char *) origin;		    /* NULL once it has been logged */
+	atomic_uint newest[NJ_LAST_MAJOR - NJ_FIRST_MAJOR + 1];
+	char versions[];
+};
+
+static _Atomic(struct choice *) choices;
+
+static struct choice *find_choice(struct choice *choice, const struct nj_request *request)
+{
+	while (choice && (choice->major != request->major || choice->first != request->first ||
+			  choice->last != request->last ||
+			  (request->versions ? !nj_equal(choice->versions, request->versions)
+					     : *choice->versions)))
+		choice = choice->next;
+	return choice;
+}
+
+/* NULL if memory ran out. */
+static struct choice *choice_for(const struct nj_request *request)
+{
+	const char *versions = request->versions ? request->versions : "";
+	struct choice *first = atomic_load(&choices);
+	struct choice *made = NULL;
+	struct choice *found;
+
+	while (!(found = find_choice(first, request))) {
+		made = made ? made : calloc(1, sizeof(*made) + strlen(versions) + 1);
+		if (!made)
+			return NULL;
+		made->next = first;
+		made->major = request->major;
+		made->first = request->first;
+		made->last = request->last;
+		memcpy(made->versions, versions, strlen(versions) + 1);
+		if (atomic_compare_exchange_weak(&choices, &first, made))
+			return made;
+	}
+	nj_free(made);
+	return found;
+}
+
+static const struct nj_library *open_here(void *context, const struct nj_library *library,
+					  struct nj_identity *refusal)
+{
+	(void)context;
+	return nj_open_described(library, refusal);
+}
+
+const struct nj_opener nj_open_here = { open_here, NULL };
+
+static const struct nj_library *try_library(const struct nj_library *library,
+					    const struct nj_opener *opener,
+					    struct nj_identity *refusal)
+{
+	if (!library)
+		nj_reject(refusal, NJ_NO_MEMORY, "out of memory");
+	return library && opener ? opener->open(opener->context, library, refusal) : library;
+}
 
 /* The major of the nvJitLink or drop-in that the process has loaded, if there is just one. */
 static unsigned loaded_major(const struct nj_process *process)
@@ -23,74 +87,138 @@ static unsigned loaded_major(const struct nj_process *process)
 	return found;
 }
 
+/* One search, and what came of it. */
+struct attempt {
+	struct nj_search search;
+	const struct nj_opener *opener;
+	const char *origin;
+	const struct nj_library *described;
+	const struct nj_library *opened;
+};
+
 /* Searches no further than it must, and falls back to the next best when a file does not load. */
-static const struct nj_library *open_best(struct nj_search *search, unsigned major)
+static bool open_best(struct attempt *attempt, unsigned major)
 {
+	struct nj_search *search = &attempt->search;
+
 	for (;;) {
 		struct nj_candidate *best = nj_choose(search, major);
-		const struct nj_library *library;
 
 		if ((!best || best->identity.version.release < search->request.built_for) &&
 		    nj_find_next(search))
 			continue;
 		/* An incomplete search could pick the wrong library, and that choice would last. */
 		if (!best || search->out_of_memory)
-			return NULL;
+			return false;
 
-		library = nj_open(best->path, &best->identity);
-		if (library) {
-			nj_log(&search->request.logger, NJ_LOG_INFO,
-			       "using nvJitLink %u.%u: %s (%s)", NJ_DOTTED(library->release),
-			       best->path, best->origin);
-			return library;
-		}
+		attempt->origin = best->origin;
+		attempt->described = nj_describe(best->path, &best->identity);
+		attempt->opened = try_library(attempt->described, attempt->opener, &best->identity);
+		if (attempt->opened)
+			return true;
 		nj_log(&search->request.logger, NJ_LOG_INFO, "set aside %s: %s", best->path,
 		       best->identity.reason);
 		search->out_of_memory = best->identity.verdict == NJ_NO_MEMORY;
 	}
 }
 
-static const struct nj_library *search_and_open(const struct nj_request *request,
-						struct nj_text *report)
+static void note_newest(struct choice *choice, const struct nj_search *search)
 {
-	const struct nj_library *library = NULL;
-	struct nj_search search;
+	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++) {
+		unsigned newest = 0;
+
+		for (size_t i = 0; (!choice->major || choice->major == major) && i < search->count;
+		     i++) {
+			const struct nj_identity *identity = &search->candidates[i].identity;
+			unsigned release = identity->version.release;
+
+			if (identity->verdict == NJ_USABLE && NJ_MAJOR(release) == major &&
+			    release > newest)
+				newest = release;
+		}
+		atomic_store(&choice->newest[major - NJ_FIRST_MAJOR], newest);
+	}
+}
+
+static void search_for(struct attempt *attempt, struct choice *choice,
+		       const struct nj_request *request, struct nj_text *report)
+{
+	struct nj_search *search = &attempt->search;
 	unsigned preferred;
 
-	nj_search_init(&search, request);
-	preferred = request->major ? 0 : loaded_major(&search.process);
-	if (preferred)
-		library = open_best(&search, preferred);
-	if (!library)
-		library = open_best(&search, request->major);
-	if (!library) {
+	nj_search_init(search, request);
+	search->out_of_memory |= !choice;
+	/* One library serves all of a drop-in's clients, whichever calls first. */
+	if (request->dropin && nj_search_clients_need(search) > request->built_for)
+		search->request.built_for = nj_search_clients_need(search);
+	/* Other callers choose for each job, and so must know all that there is. */
+	if (!request->dropin)
+		nj_find_all(search);
+
+	preferred = request->major ? 0 : loaded_major(&search->process);
+	if ((preferred && open_best(attempt, preferred)) || open_best(attempt, request->major)) {
+		if (choice)
+			note_newest(choice, search);
+	} else if (report) {
 		nj_log(&request->logger, NJ_LOG_INFO, "found no usable library in %zu places",
-		       search.place_count);
-		nj_report_search(&search, report);
+		       search->place_count);
+		nj_report_search(search, report);
 	}
-	nj_search_free(&search);
-	return library;
+	nj_search_free(search);
 }
 
-const struct nj_library *nj_load(const struct nj_request *request, struct nj_text *report)
+static const struct nj_library *search_and_remember(struct choice *choice,
+						    const struct nj_library *stale,
+						    const struct nj_request *request,
+						    const struct nj_opener *opener,
+						    struct nj_text *report)
 {
-	const struct nj_library *first = NULL;
-	const struct nj_library *library;
+	struct attempt attempt = { .opener = opener };
+	struct nj_identity refusal;
 
-	if (request->major >= NJ_COUNT(chosen))
-		return search_and_open(request, report);
+	search_for(&attempt, choice, request, report);
+	if (!choice)
+		return NULL;
+	if (atomic_compare_exchange_strong(&choice->library, &stale,
+					   attempt.opened ? attempt.described : NULL))
+		atomic_store(&choice->origin, attempt.origin);
+	else if (attempt.opened && stale && stale != attempt.described)
+		return try_library(stale, opener, &refusal); /* a racing thread's came first */
+	return attempt.opened;
+}
 
-	library = atomic_load(&chosen[request->major]);
-	if (library)
+const struct nj_library *nj_load(const struct nj_request *request, const struct nj_opener *opener,
+				 struct nj_text *report)
+{
+	struct choice *choice = choice_for(request);
+	const struct nj_library *known = choice ? atomic_load(&choice->library) : NULL;
+	struct nj_identity refusal;
+	const struct nj_library *library = known ? try_library(known, opener, &refusal) : NULL;
+	const char *origin;
+
+	if (!library)
+		library = search_and_remember(choice, known, request, opener, report);
+	if (!library || !opener || !atomic_load(&choice->origin))
 		return library;
 
-	library = search_and_open(request, report);
-	if (library && !atomic_compare_exchange_strong(&chosen[request->major], &first, library))
-		return first;
+	origin = atomic_exchange(&choice->origin, NULL);
+	if (origin)
+		nj_log(&request->logger, NJ_LOG_INFO, "using nvJitLink %u.%u: %s (%s)",
+		       NJ_DOTTED(library->release), library->path, origin);
 	return library;
 }
 
-const struct nj_library *nj_load_path(const char *path, struct nj_text *report)
+unsigned nj_newest_found(const struct nj_request *request, unsigned major)
+{
+	struct choice *choice = find_choice(atomic_load(&choices), request);
+
+	if (!choice || major < NJ_FIRST_MAJOR || major > NJ_LAST_MAJOR)
+		return 0;
+	return atomic_load(&choice->newest[major - NJ_FIRST_MAJOR]);
+}
+
+const struct nj_library *nj_load_path(const char *path, const struct nj_opener *opener,
+				      struct nj_text *report)
 {
 	const struct nj_library *library = NULL;
 	struct nj_identity identity;
@@ -102,7 +230,7 @@ const struct nj_library *nj_load_path(const char *path, struct nj_text *report)
 		nj_reject(&identity, NJ_ABSENT, "the path is too long");
 
 	if (identity.verdict == NJ_USABLE)
-		library = nj_open(absolute, &identity);
+		library = try_library(nj_describe(absolute, &identity), opener, &identity);
 	if (!library)
 		nj_text_printf(report, "nvjl: cannot use %s: %s.\n", path, identity.reason);
 	return library;

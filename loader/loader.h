@@ -10,14 +10,31 @@
 #include "loader/open.h"
 #include "loader/search.h"
 
+/* A way to put a chosen library to use. */
+struct nj_opener {
+	/* Returns the library to use; or NULL with the reason in @refusal, to get the next best. */
+	const struct nj_library *(*open)(void *context, const struct nj_library *library,
+					 struct nj_identity *refusal);
+	void *context;
+};
+
+/* Loads it into this process. */
+extern const struct nj_opener nj_open_here;
+
 /*
- * The library for a request, remembered for its major. On failure, @report gets lines that say
- * where the search looked, what it set aside and what to do; the next call searches again.
+ * The library for a request, which is remembered. Without an @opener it is only described. On
+ * failure, @report (may be NULL) gets lines that say where the search looked, what it set aside and
+ * what to do; the next call searches again.
  */
-const struct nj_library *nj_load(const struct nj_request *request, struct nj_text *report);
+const struct nj_library *nj_load(const struct nj_request *request, const struct nj_opener *opener,
+				 struct nj_text *report);
+
+/* After nj_load() has succeeded for a caller that is not a drop-in: the newest of @major, or 0. */
+unsigned nj_newest_found(const struct nj_request *request, unsigned major);
 
 /* One file, whatever the environment says. */
-const struct nj_library *nj_load_path(const char *path, struct nj_text *report);
+const struct nj_library *nj_load_path(const char *path, const struct nj_opener *opener,
+				      struct nj_text *report);
 
 /* report.c: the lines that explain a search without a result. */
 void nj_report_search(const struct nj_search *search, struct nj_text *report);

@@ -6,8 +6,8 @@
 #include "loader/base/log.h"
 #include "loader/platform/module.h"
 
-/* Every library that was opened, so that opening one again costs no memory. */
-static _Atomic(struct nj_library *) opened;
+/* Every library that was opened or described, so that doing so again costs no memory. */
+static _Atomic(struct nj_library *) known;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -98,33 +98,63 @@ static bool inspect(struct nj_library *library, struct nj_identity *identity)
 	return true;
 }
 
-/* Returns the table to use for this handle: @library, or one that a racing thread put first. */
+static bool is_same(const struct nj_library *a, const struct nj_library *b)
+{
+	return a->handle == b->handle &&
+	       (a->handle || (a->identity.device == b->identity.device &&
+			      a->identity.inode == b->identity.inode && a->release == b->release &&
+			      nj_equal(a->path, b->path)));
+}
+
+/* Returns the one to use: @library, or its like that came first. */
 static struct nj_library *publish(struct nj_library *library)
 {
-	library->next = atomic_load(&opened);
+	library->next = atomic_load(&known);
 	do {
 		for (struct nj_library *other = library->next; other; other = other->next) {
-			if (other->handle == library->handle) {
+			if (is_same(other, library)) {
 				free(library);
 				return other;
 			}
 		}
-	} while (!atomic_compare_exchange_weak(&opened, &library->next, library));
+	} while (!atomic_compare_exchange_weak(&known, &library->next, library));
 	return library;
+}
+
+static struct nj_library *new_library(const char *path)
+{
+	size_t path_size = strlen(path) + 1;
+	struct nj_library *library = calloc(1, sizeof(*library) + path_size);
+
+	if (library) {
+		memcpy(library->path, path, path_size);
+		library->logs_jobs = nj_log_level() == NJ_LOG_DEBUG;
+	}
+	return library;
+}
+
+const struct nj_library *nj_describe(const char *path, const struct nj_identity *identity)
+{
+	struct nj_library *library = new_library(path);
+
+	if (!library)
+		return NULL;
+	library->identity = *identity;
+	library->release = identity->version.release;
+	library->functions = identity->functions;
+	atomic_init(&library->patch, identity->version.patch);
+	return publish(library);
 }
 
 const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
 {
-	size_t path_size = strlen(path) + 1;
-	struct nj_library *library = calloc(1, sizeof(*library) + path_size);
+	struct nj_library *library = new_library(path);
 	char reason[sizeof(identity->reason)];
 
 	if (!library) {
 		nj_reject(identity, NJ_NO_MEMORY, "out of memory");
 		return NULL;
 	}
-	memcpy(library->path, path, path_size);
-	library->logs_jobs = nj_log_level() == NJ_LOG_DEBUG;
 
 	library->handle = nj_module_open(path, reason, sizeof(reason));
 	if (!library->handle) {
@@ -138,6 +168,20 @@ const struct nj_library *nj_open(const char *path, struct nj_identity *identity)
 	nj_module_close(library->handle);
 	free(library);
 	return NULL;
+}
+
+const struct nj_library *nj_open_described(const struct nj_library *library,
+					   struct nj_identity *refusal)
+{
+	const struct nj_library *loaded = library->handle ? library : atomic_load(&library->loaded);
+
+	if (!loaded) {
+		*refusal = library->identity;
+		loaded = nj_open(library->path, refusal);
+		if (loaded)
+			atomic_store(&((struct nj_library *)library)->loaded, loaded);
+	}
+	return loaded;
 }
 
 struct nj_version nj_library_version(const struct nj_library *library)

@@ -7,21 +7,37 @@
 #include "loader/functions.h"
 #include "loader/identify.h"
 
-/* It lives until the process ends, and nothing but the cached patch level ever changes. */
+/*
+ * A library that is loaded in this process, or one that was only read from its file and has no
+ * handle and no calls. It lives until the process ends, and only its atomic members ever change.
+ */
 struct nj_library {
 	struct nj_dispatch call;   /* no slot is NULL: a missing function returns NJ_OUTDATED */
 	void *(*private_api)(int); /* or NULL */
 	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
 	unsigned release;
-	bool logs_jobs; /* NVJL_LOG was "debug" when it was opened */
+	bool logs_jobs; /* NVJL_LOG was "debug" when it was first met */
 	atomic_int patch;
 	void *handle;
+	atomic_long lock_holder; /* the thread that was left with the library's lock, or 0 */
+
+	/* Of one that was only read: what the file showed, and the same file once it is loaded. */
+	struct nj_identity identity;
+	_Atomic(const struct nj_library *) loaded;
+
 	struct nj_library *next;
 	char path[];
 };
 
 /* Opens a usable file by its absolute path. On failure, @identity gets the reason. */
 const struct nj_library *nj_open(const char *path, struct nj_identity *identity);
+
+/* A usable file, without loading it. NULL if memory ran out. */
+const struct nj_library *nj_describe(const char *path, const struct nj_identity *identity);
+
+/* Loads a library unless it is loaded. On failure, @refusal gets the reason. */
+const struct nj_library *nj_open_described(const struct nj_library *library,
+					   struct nj_identity *refusal);
 
 /* The version with its patch level. The first call may have to scan the file. */
 struct nj_version nj_library_version(const struct nj_library *library);

@@ -85,7 +85,7 @@ static enum nj_match match_clause(struct nj_version version, unsigned orders,
 	enum order order;
 
 	if (parts == 1)
-		difference -= NJ_MINOR(version.release);
+		difference -= (long)NJ_MINOR(version.release);
 	if (parts == 3 && !difference) {
 		if (version.patch == NJ_NO_PATCH)
 			return NJ_MATCH_NEEDS_PATCH;

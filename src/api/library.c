@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "api/api.h"
-#include "loader/loader.h"
+#include "link/choice.h"
 #include "releases/releases.h"
 
 static nvjl_result new_library(nvjl_library **library)
@@ -16,12 +16,13 @@ static nvjl_result new_library(nvjl_library **library)
 
 nvjl_result nvjl_library_open(nvjl_library **library, unsigned major)
 {
-	struct nj_request request = { .major = major, .caller = __builtin_return_address(0) };
+	struct nj_settings settings = { .request = { major,
+						     .caller = __builtin_return_address(0) } };
 	nvjl_result result = new_library(library);
 
 	if (result)
 		return result;
-	(*library)->opened = nj_load(&request, &(*library)->error);
+	(*library)->opened = nj_default_library(&settings, &(*library)->error);
 	return (*library)->opened ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
@@ -35,7 +36,7 @@ nvjl_result nvjl_library_open_path(nvjl_library **library, const char *path)
 		nj_text_puts(&(*library)->error, "nvjl: the library's path is NULL.\n");
 		return NVJL_ERROR_NULL_INPUT;
 	}
-	(*library)->opened = nj_load_path(path, &(*library)->error);
+	(*library)->opened = nj_library_at(&(struct nj_settings){ 0 }, path, &(*library)->error);
 	return (*library)->opened ? NVJL_SUCCESS : NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
@@ -72,10 +73,8 @@ static struct description describe(const nvjl_library *library, const void *call
 	const struct nj_library *opened = library ? library->opened : NULL;
 
 	if (!library) {
-		struct nj_text unread = { 0 };
-
-		opened = nj_load(&(struct nj_request){ .caller = caller }, &unread);
-		nj_text_free(&unread);
+		opened =
+			nj_default_library(&(struct nj_settings){ .request.caller = caller }, NULL);
 	} else if (library->listed) {
 		const struct nj_identity *identity = &library->listed->identity;
 

@@ -21,7 +21,7 @@ static const struct nj_library *take(const nvjl_library *library, const char *ra
 	const struct nj_library *opened = library->opened;
 
 	if (library->listed)
-		opened = nj_load_path(library->listed->path, error);
+		opened = nj_load_path(library->listed->path, NULL, error);
 	else if (!opened)
 		nj_text_puts(error, nvjl_library_error(library));
 	if (!opened || !range || is_allowed(opened, range))

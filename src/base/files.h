@@ -4,9 +4,11 @@
 
 #include "base/print.h"
 
-/* Gives @path new content all at once, or leaves it as it was. Returns 0 or an errno value. */
-int replace_file(const char *path, const void *data, size_t size);
+/*
+ * Gives a file new content all at once, or leaves it as it was. It writes through a link, and to
+ * a device, a pipe or an open descriptor. Returns 0 or an errno value.
+ */
+int replace_file(const char *name, const void *data, size_t size);
 
-/* Whether two paths lead to one regular file. */
-bool same_file(const char *a, const char *b);
+/* Whether @path leads to the same regular file as one of @paths. */
 bool has_same_file(const struct strings *paths, const char *path);

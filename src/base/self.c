@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/self.h"
+#include "loader/platform/process.h"
 
 #include <errno.h>
 
@@ -10,7 +11,7 @@ const char *own_command(void)
 {
 	static char path[PATH_MAX];
 
-	if (!*path && !realpath("/proc/self/exe", path))
+	if (!*path && !nj_program_file(path))
 		finish(fail("cannot find the command's own file: %s", strerror(errno)));
 	return path;
 }
@@ -19,5 +20,5 @@ const char *asking_python(void)
 {
 	const char *python = nj_getenv("NVJL_PYTHON");
 
-	return python && *python == '/' ? python : NULL;
+	return python && nj_path_is_absolute(python) ? python : NULL;
 }

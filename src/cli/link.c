@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/files.h"
+#include "base/process.h"
 #include "cli/task.h"
 #include "link/capture.h"
 #include "loader/loader.h"
+#include "loader/platform/env.h"
 
 struct invocation {
 	struct task task;
@@ -79,7 +81,7 @@ static bool load(struct invocation *call)
 	if (!replays && !call->out && !call->each)
 		usage_error(&command_link, "name the output with -o");
 	if (replays) {
-		unsetenv("NVJL_CAPTURE");
+		nj_setenv("NVJL_CAPTURE", NULL);
 		if (!replay_load(task, call->paths.items[0]))
 			return false;
 	}
@@ -87,7 +89,7 @@ static bool load(struct invocation *call)
 	for (size_t i = replays; i < call->paths.count; i++) {
 		const char *path = call->paths.items[i];
 
-		if (call->out && same_file(path, call->out))
+		if (call->out && nj_file_same(path, call->out))
 			usage_error(&command_link, "the output would overwrite the input %s", path);
 		if (!task_add_file(task, NVJL_INPUT_ANY, path, path))
 			return false;
@@ -104,6 +106,8 @@ static int save(const char *path, const struct outcome *outcome)
 	int error;
 
 	if (nj_equal(path, "-")) {
+		if (process_lacks_stdout())
+			return fail("cannot write the output: stdout is closed.");
 		fwrite(outcome->data, 1, outcome->size, stdout);
 		return EXIT_FINE;
 	}
@@ -172,47 +176,78 @@ static int by_version(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-static int link_each(struct invocation *call)
+/* One job on several libraries. */
+struct round {
+	const struct task *task;
+	struct nj_candidate *libraries;
+	struct outcome *outcomes;
+	size_t count;
+};
+
+static void link_on_one(void *context, size_t index)
+{
+	const struct round *round = context;
+	struct task task = *round->task;
+
+	task.library = round->libraries[index].path;
+	task_run(&task, &round->outcomes[index], 0);
+}
+
+static int print_round(const struct round *round)
 {
 	static const char *const heads[] = { "VERSION", "RESULT", "SIZE", "TIME", "LIBRARY" };
 	struct strings causes = { 0 };
 	struct strings cells = { 0 };
-	struct nj_search search;
-	int status = EXIT_FINE;
+	int status;
 
-	nj_search_init(&search, &(struct nj_request){ .major = call->task.major,
-						      .program = asking_python() });
-	nj_find_all(&search);
-	if (!nj_choose(&search, call->task.major)) {
-		nj_search_free(&search);
-		return link_once(call); /* which says why there is none */
-	}
-
-	qsort(search.candidates, search.count, sizeof(*search.candidates), by_version);
 	for (size_t i = 0; i < NJ_COUNT(heads); i++)
 		strings_add(&cells, "%s", heads[i]);
-	for (size_t i = 0; i < search.count; i++) {
-		const struct nj_candidate *library = &search.candidates[i];
-		struct task task = call->task;
-		struct outcome outcome;
-
-		if (library->identity.verdict != NJ_USABLE ||
-		    (task.major && NJ_MAJOR(library->identity.version.release) != task.major))
-			continue;
-		task.library = library->path;
-		if (!task_run(&task, &outcome, 0))
-			status = EXIT_FAILED;
-		add_row(&cells, &causes, library, &outcome);
-		outcome_free(&outcome);
-	}
-
+	for (size_t i = 0; i < round->count; i++)
+		add_row(&cells, &causes, &round->libraries[i], &round->outcomes[i]);
 	print_table(&cells, NJ_COUNT(heads));
 	for (size_t i = 0; i < causes.count; i += 2)
 		fail("%s: %s", causes.items[i], causes.items[i + 1]);
+
+	status = causes.count ? EXIT_FAILED : EXIT_FINE;
 	strings_free(&cells);
 	strings_free(&causes);
+	return status;
+}
+
+static int link_each(const struct invocation *call)
+{
+	struct round round = { .task = &call->task };
+	unsigned major = call->task.major;
+	struct nj_search search;
+	int status = EXIT_FINE;
+
+	nj_search_init(&search, &(struct nj_request){ major, .program = asking_python() });
+	nj_find_all(&search);
+	round.libraries = must(calloc(search.count + 1, sizeof(*round.libraries)));
+	round.outcomes = must(calloc(search.count + 1, sizeof(*round.outcomes)));
+	for (size_t i = 0; i < search.count; i++) {
+		const struct nj_identity *identity = &search.candidates[i].identity;
+
+		if (identity->verdict == NJ_USABLE &&
+		    (!major || NJ_MAJOR(identity->version.release) == major))
+			round.libraries[round.count++] = search.candidates[i];
+	}
+	qsort(round.libraries, round.count, sizeof(*round.libraries), by_version);
+
+	own_command(); /* finds it once, before there are threads */
+	process_side_by_side(round.count, link_on_one, &round);
+	if (round.count)
+		status = print_round(&round);
+	/* Without any library, the job's log says why there is none. */
+	if (!status && (call->out || !round.count))
+		status = link_once(call);
+
+	while (round.count)
+		outcome_free(&round.outcomes[--round.count]);
+	free(round.outcomes);
+	free(round.libraries);
 	nj_search_free(&search);
-	return !status && call->out ? link_once(call) : status;
+	return status;
 }
 
 static int run(char **argv)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
+#include "base/process.h"
 #include "cli/cli.h"
+#include "worker/program/serve.h"
 
 static const struct command *const commands[] = {
 	&command_probe, &command_link,	 &command_inspect, &command_doctor,
@@ -20,6 +22,10 @@ static void print_help(void)
 int main(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : NULL;
+
+	if (argc == 3 && nj_equal(name, NJ_WORKER_FLAG))
+		return nj_worker_main(argv);
+	process_repair();
 
 	if (!name || nj_equal(name, "--json"))
 		finish(command_probe.run(argv + (argc > 0)));

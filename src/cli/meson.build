@@ -6,13 +6,13 @@ subdir('preload')
 cli_parts = static_library(
   'cli_parts',
   '../base/child.c',
-  '../base/files.c',
+  '../base/linux/files.c',
+  '../base/linux/process.c',
   '../base/print.c',
   '../base/self.c',
   '../base/strings.c',
   'args.c',
   'doctor.c',
-  'dropped_code.c',
   'enable.c',
   'inspect.c',
   'json.c',
@@ -26,6 +26,7 @@ cli_parts = static_library(
   doctor_sources,
   inspect_sources,
   preload_sources,
+  worker_sources,
   c_args: '-DNJ_BIN_TO_LIB="@0@"'.format(relative['bin_to_lib']),
   include_directories: core_include,
 )
@@ -34,7 +35,7 @@ cli_sources = files('main.c')
 cli_kwargs = {
   'include_directories': core_include,
   'link_with': [cli_parts, libnvjl_static],
-  'dependencies': libdl,
+  'dependencies': [libdl, dependency('threads')],
   'install': true,
 }
 

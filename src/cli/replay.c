@@ -3,8 +3,6 @@
  * Reads a capture. It may come from someone else, so it can name no file outside its folder, and
  * the library that it names is never loaded by that path.
  */
-#include <sys/stat.h>
-
 #include "cli/task.h"
 #include "link/capture.h"
 
@@ -29,7 +27,6 @@ static const char *read_input(struct task *task, const char *dir, char *line)
 	char *file = take_word(&line);
 	long number = strtol(type, &type, 10);
 	char path[PATH_MAX];
-	struct stat status;
 
 	if (*type || number < INT_MIN || number > INT_MAX || !*file || !nj_unescape(line))
 		return "is malformed";
@@ -37,8 +34,8 @@ static const char *read_input(struct task *task, const char *dir, char *line)
 		task_add(task, (int)number, (struct nj_file){ 0 }, line);
 		return NULL;
 	}
-	if (strchr(file, '/') || !nj_path_format(path, "%s/%s", dir, file) ||
-	    lstat(path, &status) < 0 || !S_ISREG(status.st_mode))
+	if (strpbrk(file, "/\\:") || !nj_path_join(path, dir, file) || nj_file_is_link(path) ||
+	    nj_file_kind(path) != NJ_FILE_REGULAR)
 		return "names no regular file in the folder";
 	return task_add_file(task, (int)number, path, line) ? NULL : "names an unreadable file";
 }
@@ -66,10 +63,14 @@ static const char *read_line(struct task *task, const char *dir, char *line)
 
 static char *take_line(char **text)
 {
-	char *line = strsep(text, "\n");
+	char *line = *text;
 
-	if (line)
-		line[strcspn(line, "\r")] = '\0';
+	if (!line)
+		return NULL;
+	*text = strchr(line, '\n');
+	if (*text)
+		(*text)++;
+	line[strcspn(line, "\r\n")] = '\0';
 	return line;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A link job as data, so that it can run in a child process, on one library after another. */
+/* A link job as data, so that it can run on one library after another. */
 #pragma once
 
 #include "base/child.h"
@@ -25,12 +25,11 @@ struct task {
 
 struct outcome {
 	int result;	/* an nvjl_result */
-	double seconds; /* from Create to the output */
-	char *messages; /* all that was logged or printed */
-	char *cause;	/* of a failure, in a sentence */
-	const char *data;
+	double seconds; /* inside the library */
+	char *messages; /* the info log and the error log */
+	char *cause;	/* of a failure, in a sentence without the linker's name; else NULL */
+	char *data;
 	size_t size;
-	struct child child; /* holds the data */
 };
 
 /* Reads an input's file. On failure it prints why. */
@@ -39,10 +38,7 @@ void task_add(struct task *task, int type, struct nj_file file, const char *name
 
 struct nj_options task_options(const struct task *task);
 
-/* Loads the task's library: for child processes only. On failure, @report gets the reason. */
-const struct nj_library *task_library(const struct task *task, struct nj_text *report);
-
-/* Returns whether it succeeded. @seconds is a time limit, or 0. */
+/* Runs it in a worker, and returns whether it linked. @seconds is a time limit, or 0. */
 bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds);
 
 /* A failure's cause, without the linker's name. The caller frees it. */
@@ -50,10 +46,6 @@ char *outcome_cause(const struct outcome *outcome);
 
 void task_free(struct task *task);
 void outcome_free(struct outcome *outcome);
-
-/* dropped_code.c: the name of an input that adds nothing to the output though it has code, or NULL.
- */
-const char *task_dropped_input(const struct task *task, unsigned seconds);
 
 /* replay.c: fills @task from a folder that NVJL_CAPTURE wrote. On failure it prints why. */
 bool replay_load(struct task *task, const char *dir);

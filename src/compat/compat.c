@@ -5,9 +5,7 @@
  */
 #include "nvjl-compat/nvJitLink.h"
 
-#include "link/notice.h"
 #include "link/nvidia_calls.h"
-#include "loader/loader.h"
 
 #define RESULTS NJ_RESULTS_CUDA_13
 
@@ -74,19 +72,10 @@ SIZE_AND_COPY(InfoLog, char, nj_nvidia_read_log, NJ_INFO_LOG)
 
 nvJitLinkResult nvJitLinkVersion(unsigned int *major, unsigned int *minor)
 {
-	struct nj_request request = { .caller = __builtin_return_address(0) };
-	const struct nj_library *library;
-	struct nj_text unread = { 0 };
+	struct nj_settings settings = { .request.caller = __builtin_return_address(0),
+					.results = RESULTS };
 
-	if (!major || !minor)
-		return NVJITLINK_ERROR_NULL_INPUT;
-	library = nj_load(&request, &unread);
-	nj_text_free(&unread);
-	if (!library)
-		nj_notice_no_library(&request);
-	*major = library ? NJ_MAJOR(library->release) : 0;
-	*minor = library ? NJ_MINOR(library->release) : 0;
-	return library ? NVJITLINK_SUCCESS : NVJITLINK_ERROR_OUTDATED_LIBRARY;
+	return (nvJitLinkResult)nj_nvidia_version(&settings, major, minor);
 }
 
 /*

@@ -1,40 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /* NVIDIA's functions on top of src/link. Built once for each major, given as NJ_DROPIN. */
-#include "link/notice.h"
 #include "link/nvidia_calls.h"
-#include "loader/loader.h"
+#include "link/private_api.h"
 #include "preload/parts.h"
 
 #define RESULTS (NJ_DROPIN == 12 ? NJ_RESULTS_CUDA_12 : NJ_RESULTS_CUDA_13)
 
 static char displaced[PATH_MAX]; /* exported as NJ_DISPLACED */
 
-static struct nj_request request_for(const void *caller, unsigned built_for)
+static struct nj_settings settings_for(const void *caller, unsigned built_for)
 {
-	return (struct nj_request){
-		.major = NJ_DROPIN,
-		.built_for = built_for,
-		.caller = caller,
-		.dropin = true,
-		.displaced = *displaced ? displaced : NULL,
+	return (struct nj_settings){
+		.request = {
+			.major = NJ_DROPIN,
+			.built_for = built_for,
+			.caller = caller,
+			.dropin = true,
+			.displaced = *displaced ? displaced : NULL,
+		},
+		.lenient = true,
+		.results = RESULTS,
 	};
-}
-
-static int null_argument(void)
-{
-	return nj_result_in(RESULTS, NVJL_ERROR_NULL_INPUT);
-}
-
-static const struct nj_library *load(const void *caller)
-{
-	struct nj_request request = request_for(caller, 0);
-	struct nj_text unread = { 0 };
-	const struct nj_library *library = nj_load(&request, &unread);
-
-	nj_text_free(&unread);
-	if (!library)
-		nj_notice_no_library(&request);
-	return library;
 }
 
 /* Each suffix has a tiny entry that calls this, so keep it out of line. */
@@ -42,20 +28,11 @@ __attribute__((noinline)) static int dropin_Create(void **handle, uint32_t count
 						   const char **options, unsigned built_for,
 						   const void *caller)
 {
-	struct nj_settings settings = {
-		.request = request_for(caller, built_for),
-		.lenient = true,
-		.results = RESULTS,
-	};
-	struct nj_job *job;
-	int result;
+	struct nj_settings settings = settings_for(caller, built_for);
 
 	if (!handle)
-		return null_argument();
-	result = nj_job_create(&settings, options, count, handle);
-	if (result && !nj_job_find(RESULTS, *handle, &job))
-		nj_notice_failure(job);
-	return result;
+		return nj_result_in(RESULTS, NVJL_ERROR_NULL_INPUT);
+	return nj_job_create(&settings, options, count, handle);
 }
 
 static int dropin_Destroy(void **handle)
@@ -96,24 +73,16 @@ SIZE_AND_COPY(InfoLog, nj_nvidia_read_log, NJ_INFO_LOG)
 
 static int dropin_Version(unsigned *major, unsigned *minor)
 {
-	const struct nj_library *library;
+	struct nj_settings settings = settings_for(__builtin_return_address(0), 0);
 
-	if (!major || !minor)
-		return null_argument();
-	library = load(__builtin_return_address(0));
-	*major = library ? NJ_MAJOR(library->release) : 0;
-	*minor = library ? NJ_MINOR(library->release) : 0;
-	return library ? 0 : NVJL_ERROR_OUTDATED_LIBRARY;
+	return nj_nvidia_version(&settings, major, minor);
 }
 
 static void *dropin_private_api(int id)
 {
-	const struct nj_library *library = load(__builtin_return_address(0));
+	struct nj_settings settings = settings_for(__builtin_return_address(0), 0);
 
-	if (!library || !library->private_api)
-		return NULL;
-	nj_job_expect_unseen_inputs();
-	return library->private_api(id);
+	return nj_private_function(&settings, id);
 }
 
 #include "exports.h"

@@ -61,6 +61,24 @@ static void give_up(struct nj_job *job)
 	discard(job);
 }
 
+static void name_library(const struct nj_job *job, struct nj_text *line)
+{
+	nj_text_printf(line, "library %u.%u ", NJ_DOTTED(job->library->release));
+	nj_text_escape(line, job->library->path);
+}
+
+void nj_capture_library(struct nj_job *job)
+{
+	struct nj_text line = { 0 };
+
+	if (!capture_of(job))
+		return;
+	name_library(job, &line);
+	nj_text_puts(&line, "\n");
+	if (!append_to_manifest(job->capture, &line))
+		give_up(job);
+}
+
 void nj_capture_begin(struct nj_job *job, const char *const *options, size_t count)
 {
 	const char *root = nj_getenv("NVJL_CAPTURE");
@@ -85,9 +103,8 @@ void nj_capture_begin(struct nj_job *job, const char *const *options, size_t cou
 	capture->owner = nj_process_id();
 	job->capture = capture;
 
-	nj_text_printf(&lines, NJ_CAPTURE_MAGIC " " NJ_CAPTURE_FORMAT "\nlibrary %u.%u ",
-		       NJ_DOTTED(job->library->release));
-	nj_text_escape(&lines, job->library->path);
+	nj_text_puts(&lines, NJ_CAPTURE_MAGIC " " NJ_CAPTURE_FORMAT "\n");
+	name_library(job, &lines);
 	for (size_t i = 0; options && count <= UINT32_MAX && i < count && options[i]; i++) {
 		nj_text_puts(&lines, "\noption ");
 		nj_text_escape(&lines, options[i]);

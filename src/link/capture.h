@@ -18,6 +18,9 @@
 
 void nj_capture_begin(struct nj_job *job, const char *const *options, size_t count);
 
+/* The job has moved to another library. */
+void nj_capture_library(struct nj_job *job);
+
 /* @data is NULL for an input that could not be read. */
 void nj_capture_input(struct nj_job *job, int type, const void *data, size_t size,
 		      const char *name);

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/job.h"
 
-#include "link/advice.h"
 #include "link/capture.h"
 #include "link/check/check.h"
 #include "link/handles.h"
-#include "loader/loader.h"
-#include "loader/platform/env.h"
+#include "link/isolation.h"
+#include "link/notice.h"
+#include "link/place.h"
+
+/* The log of a worker's death names no more inputs than this. */
+#define MAX_NAMED_INPUTS 8
 
 static atomic_bool unseen_inputs;
 
@@ -15,16 +18,42 @@ void nj_job_expect_unseen_inputs(void)
 	atomic_store(&unseen_inputs, true);
 }
 
+static size_t size_with_nul(const char *string)
+{
+	return string ? strlen(string) + 1 : 0;
+}
+
+/* The settings' strings follow the job in memory. */
+static struct nj_job *new_job(const struct nj_settings *settings)
+{
+	size_t versions = size_with_nul(settings->request.versions);
+	size_t worker = size_with_nul(settings->worker);
+	/* Unlike calloc(), malloc() has a per-thread cache. */
+	struct nj_job *job = malloc(sizeof(*job) + versions + worker);
+
+	if (!job)
+		return NULL;
+	*job = (struct nj_job){ .settings = *settings };
+	if (versions)
+		job->settings.request.versions =
+			memcpy(job + 1, settings->request.versions, versions);
+	if (worker)
+		job->settings.worker =
+			memcpy((char *)(job + 1) + versions, settings->worker, worker);
+	return job;
+}
+
 static int free_job(struct nj_job *job)
 {
-	int result = 0;
+	int result;
 
 	if (job->capture)
 		nj_capture_end(job);
-	if (job->real)
-		result = job->call->Destroy(&job->real);
+	result = nj_job_leave(job);
+	if (job->parked && job->library)
+		job->library->call.Destroy(&job->parked);
 
-	nj_contents_free(&job->contents);
+	nj_journal_free(&job->journal);
 	nj_text_free(&job->cause);
 	for (size_t i = 0; i < NJ_LOG_COUNT; i++) {
 		nj_text_free(&job->notes[i]);
@@ -36,77 +65,50 @@ static int free_job(struct nj_job *job)
 	return result;
 }
 
+static int begin_step(struct nj_job *job)
+{
+	int blocked = nj_job_blocked(job);
+
+	return blocked ? blocked : nj_job_keep_going(job);
+}
+
 static int end_step(struct nj_job *job, int result)
 {
-	if (result && !job->failure)
-		job->failure = result;
+	if (result) {
+		job->failure = job->failure ? job->failure : result;
+		nj_notice_failure(job);
+	}
 	if (job->capture)
 		nj_capture_step(job);
 	return result;
 }
 
-/* Nearly every process uses one release, so remember the last answer. */
-static unsigned quirks_of(unsigned release)
+/* The result of a step that ran in a worker, and gave @result there. */
+static int result_in_worker(struct nj_job *job, int result, const char *doing, const char *what)
 {
-	static _Atomic uint64_t last;
-	uint64_t pair = atomic_load_explicit(&last, memory_order_relaxed);
-
-	if (pair >> 32 != release) {
-		pair = (uint64_t)release << 32 | nj_quirks(release);
-		atomic_store_explicit(&last, pair, memory_order_relaxed);
-	}
-	return (unsigned)pair;
-}
-
-static bool insists_on_suffix(void)
-{
-	const char *strict = nj_getenv("NVJL_STRICT");
-
-	return strict && !nj_equal(strict, "0");
-}
-
-static int start(struct nj_job *job, const char *const *options, size_t count)
-{
-	const struct nj_settings *settings = &job->settings;
-	unsigned built_for = settings->request.built_for;
-	int result;
-
-	job->library = settings->library;
-	if (settings->no_library)
-		nj_text_puts(&job->notes[NJ_ERROR_LOG], settings->no_library);
-	else if (!job->library)
-		job->library = nj_load(&settings->request, &job->notes[NJ_ERROR_LOG]);
-	if (!job->library)
-		return nj_job_result(job, NVJL_ERROR_NO_LIBRARY);
-
-	if (job->library->release < built_for && insists_on_suffix()) {
-		nj_explain_outdated(job, built_for,
-				    "NVJL_STRICT is set and the caller was built for");
-		return NVJL_ERROR_OUTDATED_LIBRARY;
-	}
-
-	job->call = &job->library->call;
-	job->quirks = quirks_of(job->library->release);
-	result = nj_checked_create(job, options, count);
-	nj_capture_begin(job, options, count);
-	return result;
+	if (job->lost)
+		return job->lost;
+	if (job->remote->failure)
+		return nj_job_lose_worker(job, doing, what);
+	return result ? result : nj_job_check_printed(job);
 }
 
 int nj_job_create(const struct nj_settings *settings, const char *const *options, size_t count,
 		  void **handle)
 {
-	/* Unlike calloc(), malloc() has a per-thread cache. */
-	struct nj_job *job = malloc(sizeof(*job));
+	struct nj_job *job = new_job(settings);
 	int result;
 
 	*handle = NULL;
 	if (!job)
 		return nj_result_in(settings->results, NVJL_ERROR_OUT_OF_MEMORY);
-	*job = (struct nj_job){ .settings = *settings };
-	result = start(job, options, count);
+	result = nj_job_place(job, options, count);
+	if (job->library)
+		nj_capture_begin(job, options, count);
 
-	/* A drop-in hands out the library's own handle, because NJ_PRIVATE_API takes no other. */
-	job->handle = settings->request.dropin && job->real ? job->real : nj_handle_new(job);
+	/* A drop-in hands out the library's own handle if it can: NJ_PRIVATE_API takes no other. */
+	job->handle = settings->request.dropin && job->real && !job->remote ? job->real
+									    : nj_handle_new(job);
 	if (!nj_handle_add(job->handle, job)) {
 		free_job(job);
 		return nj_result_in(settings->results, NVJL_ERROR_OUT_OF_MEMORY);
@@ -138,42 +140,79 @@ int nj_job_destroy(enum nj_results results, void **handle)
 	return free_job(job);
 }
 
+static int end_add(struct nj_job *job, int result, const char *name)
+{
+	if (job->remote)
+		result = result_in_worker(job, result, "adding ", nj_input_label(name));
+	return end_step(job, result);
+}
+
 int nj_job_add_data(struct nj_job *job, int type, const void *data, size_t size, const char *name)
 {
-	int blocked = nj_job_blocked(job);
+	int result = begin_step(job);
 
-	if (blocked)
-		return blocked;
+	if (result)
+		return end_step(job, result);
 	if (job->capture)
 		nj_capture_input(job, type, data, size, nj_input_label(name));
-	return end_step(job, nj_checked_add(job, type, data, size, name, NULL));
+	result = nj_job_meet_input(job, type, data, size, name, false);
+	return end_add(job, result ? result : nj_checked_add(job, type, data, size, name, NULL),
+		       name);
 }
 
 int nj_job_add_file(struct nj_job *job, int type, const char *path)
 {
-	int blocked = nj_job_blocked(job);
+	int result = begin_step(job);
 	struct nj_file file;
 	const char *problem;
 	char buffer[128];
 
-	if (blocked)
-		return blocked;
-	if (!path)
-		return end_step(job,
-				nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the file's path is NULL."));
+	if (!result && !path)
+		result = nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the file's path is NULL.");
+	if (result)
+		return end_step(job, result);
 
 	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
 	nj_capture_input(job, type, file.data, file.size, path);
 	if (problem)
-		return end_step(job, nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "cannot read %s: %s.",
-					       path, problem));
-	return end_step(job, nj_checked_add_file(job, type, file, path));
+		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "cannot read %s: %s.", path,
+				   problem);
+	else
+		result = nj_job_meet_input(job, type, file.data, file.size, path, true);
+	if (result)
+		free(file.data);
+	return end_add(job, result ? result : nj_checked_add_file(job, type, file, path), path);
+}
+
+static int completed_in_worker(struct nj_job *job, int result)
+{
+	const struct nj_journal *journal = &job->journal;
+	struct nj_text names = { 0 };
+
+	for (size_t i = 0; job->remote->failure && i < journal->input_count; i++) {
+		if (i == MAX_NAMED_INPUTS) {
+			nj_text_printf(&names, " and %zu more", journal->input_count - i);
+			break;
+		}
+		nj_text_printf(&names, "%s%s", i ? ", " : " ",
+			       nj_input_label(journal->inputs[i].name));
+	}
+	result = result_in_worker(job, result, "linking", nj_text_string(&names));
+	nj_text_free(&names);
+	return result;
 }
 
 int nj_job_complete(struct nj_job *job)
 {
-	int blocked = nj_job_blocked(job);
+	int result = begin_step(job);
 
-	return blocked ? blocked
-		       : end_step(job, nj_checked_complete(job, atomic_load(&unseen_inputs)));
+	if (result)
+		return end_step(job, result);
+	do
+		result = nj_checked_complete(job, atomic_load(&unseen_inputs));
+	while (result && !job->linked && nj_job_try_newer(job));
+
+	if (job->remote)
+		result = completed_in_worker(job, result);
+	return end_step(job, job->lost ? job->lost : result);
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/nvidia_calls.h"
 
+#include "link/choice.h"
+#include "link/notice.h"
+
 int nj_nvidia_add_data(enum nj_results results, void *handle, int type, const void *data,
 		       size_t size, const char *name)
 {
@@ -24,6 +27,21 @@ int nj_nvidia_complete(enum nj_results results, void *handle)
 	int result = nj_job_find(results, handle, &job);
 
 	return result ? result : nj_job_complete(job);
+}
+
+int nj_nvidia_version(const struct nj_settings *settings, unsigned *major, unsigned *minor)
+{
+	const struct nj_library *library;
+
+	if (!major || !minor)
+		return nj_result_in(settings->results, NVJL_ERROR_NULL_INPUT);
+	library = nj_default_library(settings, NULL);
+	*major = library ? NJ_MAJOR(library->release) : 0;
+	*minor = library ? NJ_MINOR(library->release) : 0;
+	if (library)
+		return 0;
+	nj_notice_no_library(&settings->request);
+	return NVJL_ERROR_OUTDATED_LIBRARY;
 }
 
 int nj_nvidia_read_output(enum nj_results results, void *handle, enum nj_output output,

@@ -12,6 +12,8 @@ int nj_nvidia_add_data(enum nj_results results, void *handle, int type, const vo
 int nj_nvidia_add_file(enum nj_results results, void *handle, int type, const char *path);
 int nj_nvidia_complete(enum nj_results results, void *handle);
 
+int nj_nvidia_version(const struct nj_settings *settings, unsigned *major, unsigned *minor);
+
 /* The first call gives @size, and the second @buffer. */
 int nj_nvidia_read_output(enum nj_results results, void *handle, enum nj_output output,
 			  size_t *size, void *buffer);

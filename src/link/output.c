@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/output.h"
+#include "link/isolation.h"
 
 #include "link/check/explain.h"
 
@@ -40,6 +41,8 @@ int nj_job_read_output(struct nj_job *job, enum nj_output output, size_t *size, 
 		return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the pointer for the output is NULL.");
 
 	result = size ? getter.size(job->real, size) : getter.copy(job->real, buffer);
+	if (result && job->remote && job->remote->failure)
+		return nj_job_lose_worker(job, "giving its output", "");
 	return result ? nj_explain_output(job, output, result) : 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "loader/open.h"
 #include "loader/request.h"
+#include "worker/channel.h"
 
 /* The results that a caller knows. nvjl puts its own failures in these terms. */
 enum nj_results {
@@ -37,4 +38,5 @@ struct nj_settings {
 	enum nj_isolation isolation;
 	double timeout;	    /* seconds inside the library; 0 for NVJL_TIMEOUT */
 	const char *worker; /* the worker's file; NULL for NVJL_WORKER, or the one beside nvjl */
+	nj_worker_main_fn *worker_main; /* of a program that is its own worker, named above */
 };

@@ -4,6 +4,7 @@
 
 #include "input/input.h"
 #include "link/check/contents.h"
+#include "link/journal.h"
 #include "link/results.h"
 #include "releases/options.h"
 
@@ -20,6 +21,12 @@ enum nj_log {
 	NJ_LOG_COUNT
 };
 
+/* What a job asks of a library. */
+struct nj_needs {
+	struct nj_span span;
+	unsigned ltoir_major; /* that made its first input, if that is LTO-IR; else 0 */
+};
+
 struct nj_job {
 	struct nj_settings settings;
 	const struct nj_library *library; /* NULL if there is none */
@@ -28,10 +35,16 @@ struct nj_job {
 	unsigned quirks;
 	struct nj_options options;
 	struct nj_contents contents;
+	struct nj_journal journal;
+	struct nj_needs needs;
+	bool may_choose; /* another library may yet suit it better */
+	bool isolated;	 /* by request, as opposed to running in a worker to avoid the lock */
 
 	void *handle; /* what the caller holds */
 	void *real;   /* what @call takes; NULL after a failed Create */
+	void *parked; /* an earlier real handle, whose address the caller still holds */
 	int failure;  /* of the first step that failed */
+	int lost;     /* the result of every step, once the job has no place to run */
 	bool completed;
 	bool linked;
 	bool outdated; /* a step failed because the library is too old for it */
@@ -67,5 +80,7 @@ static inline int nj_job_new_handle(const struct nj_job *job, void **handle, uin
 /* Why the job cannot take another step, or 0. */
 static inline int nj_job_blocked(const struct nj_job *job)
 {
-	return !job->real || nj_job_strict(job) ? job->failure : 0;
+	if (job->failure && (!job->real || nj_job_strict(job)))
+		return job->failure;
+	return job->lost;
 }

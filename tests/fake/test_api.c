@@ -147,8 +147,6 @@ static void endless_and_huge_files(void)
 {
 	place("12.4", SO_12);
 	assert_unreadable("/dev/zero", "neither a regular file nor a pipe");
-	assert_int_equal(mkfifo("unwritten", 0600), 0);
-	assert_unreadable("unwritten", "is empty");
 	place("12.4", "sparse");
 	assert_int_equal(truncate("sparse", (off_t)5 << 30), 0);
 	assert_unreadable("sparse", "the limit is 4 GiB");

@@ -68,7 +68,7 @@ static int create_real(struct nj_job *job, const char *const *options, size_t co
 	const char *none = NULL;
 	int result;
 
-	result = job->call->Create(&job->real, (uint32_t)count,
+	result = nj_job_new_handle(job, &job->real, (uint32_t)count,
 				   count ? (const char **)options : &none);
 	if (!result || lacks_only_driver(job, result))
 		return job->real

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/choice.h"
+
+#include "link/isolation.h"
+#include "loader/loader.h"
+
+const struct nj_library *nj_usual_among_several(const struct nj_settings *settings)
+{
+	const struct nj_request *request = &settings->request;
+	const struct nj_library *usual;
+
+	if (settings->library || settings->no_library || request->dropin)
+		return NULL;
+	usual = nj_load(request, NULL, NULL);
+	for (unsigned major = NJ_FIRST_MAJOR; usual && major <= NJ_LAST_MAJOR; major++) {
+		unsigned newest = nj_newest_found(request, major);
+
+		if (newest && newest != usual->release)
+			return usual;
+	}
+	return NULL;
+}
+
+void nj_needs_release(struct nj_needs *needs, unsigned release)
+{
+	if (release > needs->span.first)
+		needs->span.first = release;
+}
+
+void nj_needs_option(struct nj_needs *needs, const char *option)
+{
+	const char *arch = nj_option_arch(option);
+	struct nj_target target;
+	struct nj_span span;
+
+	if (!arch) {
+		nj_needs_release(needs, nj_option_release(option));
+	} else if (nj_target_parse(arch, strlen(arch), &target) && nj_target_span(target, &span)) {
+		nj_needs_release(needs, span.first);
+		needs->span.last = span.last;
+	}
+}
+
+void nj_needs_input(struct nj_job *job, const void *data, size_t size)
+{
+	const struct nj_code *code;
+	struct nj_input input;
+	unsigned release;
+
+	if (!data || !size)
+		return;
+	nj_input_read(&input, data, size);
+	code = input.damage ? NULL : nj_input_pick(&input, job->options.target, job->options.lto);
+	if (!code)
+		return;
+
+	release = nj_code_release(&input, code);
+	nj_needs_release(&job->needs, release);
+	if (code->kind == NVJL_INPUT_LTOIR && !job->contents.input_count)
+		job->needs.ltoir_major = NJ_MAJOR(release);
+}
+
+/* The driver is loaded to be asked, which does not start it. An isolated caller is spared even
+ * that. */
+static unsigned driver_major(const struct nj_settings *settings, const struct nj_library *usual)
+{
+	static atomic_uint known; /* the major plus one */
+	unsigned answer = atomic_load(&known);
+	struct nj_remote *remote;
+
+	if (answer)
+		return answer - 1;
+	if (!nj_isolation_wanted(settings)) {
+		answer = NJ_MAJOR(nj_driver_release());
+	} else {
+		remote = nj_isolate(settings, usual);
+		answer = remote ? NJ_MAJOR(nj_remote_driver_release(remote)) : 0;
+		if (remote)
+			nj_remote_close(remote);
+	}
+	atomic_store(&known, answer + 1);
+	return answer;
+}
+
+static bool has_fitting(const struct nj_request *request, unsigned major,
+			const struct nj_needs *needs)
+{
+	unsigned newest = nj_newest_found(request, major);
+
+	return newest && nj_span_has(needs->span, newest);
+}
+
+/* Where several majors can do the job, the one to prefer. */
+static unsigned preferred_major(const struct nj_settings *settings, const struct nj_library *usual,
+				const struct nj_needs *needs)
+{
+	uint32_t compilers;
+	unsigned driver;
+
+	/* NVIDIA does not promise that LTO-IR links across majors. */
+	if (needs->ltoir_major)
+		return needs->ltoir_major;
+	compilers = nj_nvrtc_majors();
+	if (compilers && !(compilers & (compilers - 1)))
+		return (unsigned)__builtin_ctz(compilers);
+
+	/* A driver cannot load the output of a later major. */
+	driver = NJ_MAJOR(usual->release) > NJ_FIRST_MAJOR ? driver_major(settings, usual) : 0;
+	return driver && driver < NJ_MAJOR(usual->release) ? driver : NJ_MAJOR(usual->release);
+}
+
+bool nj_fit(struct nj_request *request, const struct nj_settings *settings,
+	    const struct nj_library *usual, const struct nj_needs *needs)
+{
+	bool usual_fits = nj_span_has(needs->span, usual->release);
+	unsigned major = usual_fits ? NJ_MAJOR(usual->release) : 0;
+	unsigned count = 0;
+
+	for (unsigned each = NJ_FIRST_MAJOR; each <= NJ_LAST_MAJOR; each++) {
+		if (has_fitting(request, each, needs)) {
+			major = major ? major : each;
+			count++;
+		}
+	}
+	if (count > 1) {
+		unsigned preferred = preferred_major(settings, usual, needs);
+
+		if (has_fitting(request, preferred, needs))
+			major = preferred;
+	}
+
+	if (major && (!usual_fits || major != NJ_MAJOR(usual->release))) {
+		request->major = major;
+		request->first = needs->span.first;
+		request->last = needs->span.last;
+	}
+	return major != 0;
+}
+
+const struct nj_library *nj_default_library(const struct nj_settings *settings,
+					    struct nj_text *report)
+{
+	const struct nj_opener *opener = nj_isolation_wanted(settings) ? NULL : &nj_open_here;
+	const struct nj_library *usual = nj_usual_among_several(settings);
+	struct nj_request request = settings->request;
+	const struct nj_library *library = NULL;
+
+	if (usual && nj_fit(&request, settings, usual, &NJ_NO_NEEDS))
+		library = nj_load(&request, opener, NULL);
+	return library ? library : nj_load(&settings->request, opener, report);
+}
+
+const struct nj_library *nj_library_at(const struct nj_settings *settings, const char *path,
+				       struct nj_text *report)
+{
+	return nj_load_path(path, nj_isolation_wanted(settings) ? NULL : &nj_open_here, report);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Running a job in a worker process: whether to, how, and what to say when the worker is lost. */
+#pragma once
+
+#include "link/state.h"
+#include "worker/remote.h"
+
+bool nj_isolation_wanted(const struct nj_settings *settings);
+
+/* Reads NVJL_TIMEOUT into the job's settings, unless they have a limit. */
+int nj_job_read_timeout(struct nj_job *job);
+
+/* As nj_remote_open(). */
+struct nj_remote *nj_isolate(const struct nj_settings *settings, const struct nj_library *library);
+
+/* Explains job->remote->failure, which came "while" @doing @what, and makes it every step's result.
+ */
+NJ_COLD int nj_job_lose_worker(struct nj_job *job, const char *doing, const char *what);
+
+/* After a call that succeeded in a worker: fails a strict job if the library printed an error. */
+int nj_job_check_printed(struct nj_job *job);

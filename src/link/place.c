@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: MIT */
+#include "link/place.h"
+
+#include "link/advice.h"
+#include "link/capture.h"
+#include "link/check/check.h"
+#include "link/choice.h"
+#include "link/isolation.h"
+#include "link/lock.h"
+#include "loader/loader.h"
+#include "loader/platform/env.h"
+
+/* Nearly every process uses one release, so remember the last answer. */
+static unsigned quirks_of(unsigned release)
+{
+	static _Atomic uint64_t last;
+	uint64_t pair = atomic_load_explicit(&last, memory_order_relaxed);
+
+	if (pair >> 32 != release) {
+		pair = (uint64_t)release << 32 | nj_quirks(release);
+		atomic_store_explicit(&last, pair, memory_order_relaxed);
+	}
+	return (unsigned)pair;
+}
+
+static bool insists_on_suffix(void)
+{
+	const char *strict = nj_getenv("NVJL_STRICT");
+
+	return strict && !nj_equal(strict, "0");
+}
+
+static void close_remote(struct nj_job *job)
+{
+	if (job->remote)
+		nj_remote_close(job->remote);
+	job->remote = NULL;
+}
+
+/* That there is no worker is not the library's fault, and would not end with the next one. */
+static const struct nj_library *open_in_worker(void *context, const struct nj_library *library,
+					       struct nj_identity *refusal)
+{
+	struct nj_job *job = context;
+
+	close_remote(job);
+	job->remote = nj_isolate(&job->settings, library);
+	if (job->remote && !job->remote->library_failed)
+		return library;
+	if (job->remote)
+		nj_reject(refusal, NJ_UNLOADABLE, "%s", nj_text_string(&job->remote->problem));
+	else
+		nj_reject(refusal, NJ_NO_MEMORY, "out of memory");
+	close_remote(job);
+	return NULL;
+}
+
+/* Sets job->library to @named; or else to what @request gives, or else the job's own request. */
+static int open_library(struct nj_job *job, const struct nj_library *named,
+			const struct nj_request *request)
+{
+	struct nj_opener opener =
+		job->isolated ? (struct nj_opener){ open_in_worker, job } : nj_open_here;
+	struct nj_identity refusal;
+
+	if (named) {
+		job->library = opener.open(opener.context, named, &refusal);
+		if (!job->library)
+			nj_job_note(job, NJ_ERROR_LOG, "cannot use %s: %s.", named->path,
+				    refusal.reason);
+	} else {
+		job->library = request ? nj_load(request, &opener, NULL) : NULL;
+		if (!job->library)
+			job->library =
+				nj_load(&job->settings.request, &opener, &job->notes[NJ_ERROR_LOG]);
+	}
+	return job->library ? 0 : nj_job_result(job, NVJL_ERROR_NO_LIBRARY);
+}
+
+static int avoid_lock(struct nj_job *job)
+{
+	job->remote = nj_isolate(&job->settings, job->library);
+	if (!job->remote)
+		return nj_refuse_no_memory(job);
+	return job->remote->failure ? nj_refuse_for_lock(job, nj_text_string(&job->remote->problem))
+				    : 0;
+}
+
+static int create_in_place(struct nj_job *job, const char *const *options, size_t count)
+{
+	const struct nj_library *library = job->library;
+	unsigned built_for = job->settings.request.built_for;
+	int result = !job->remote && nj_lock_would_block(library) ? avoid_lock(job) : 0;
+
+	if (result)
+		return result;
+	if (library->release < built_for && insists_on_suffix()) {
+		nj_explain_outdated(job, built_for,
+				    "NVJL_STRICT is set and the caller was built for");
+		return NVJL_ERROR_OUTDATED_LIBRARY;
+	}
+	if (library->logs_jobs || job->settings.request.logger.write)
+		nj_job_trace(job, NJ_LOG_DEBUG, "starting a job on %s%s", library->path,
+			     job->remote ? ", in a worker" : "");
+
+	job->call = job->remote ? &nj_remote_calls : &library->call;
+	job->quirks = quirks_of(library->release);
+	if (!job->remote || !job->remote->failure)
+		result = nj_checked_create(job, options, count);
+	return job->remote && job->remote->failure ? nj_job_lose_worker(job, "starting the job", "")
+						   : result;
+}
+
+int nj_job_leave(struct nj_job *job)
+{
+	int result = 0;
+
+	if (job->real)
+		result = job->call->Destroy(&job->real);
+	job->real = NULL;
+	close_remote(job);
+	nj_contents_free(&job->contents);
+	return result;
+}
+
+static int replay(struct nj_job *job, const struct nj_journal_input *input)
+{
+	struct nj_file copy;
+
+	if (!input->is_file)
+		return nj_checked_add(job, input->type, input->copy.data, input->copy.size,
+				      input->name, NULL);
+	if (!nj_journal_copy(&copy, input->copy.data, input->copy.size))
+		return nj_refuse_no_memory(job);
+	return nj_checked_add_file(job, input->type, copy, input->name);
+}
+
+/* What was said of the steps so far will be said again, or no longer holds. */
+static void forget_place(struct nj_job *job)
+{
+	/* The library would give the address that the caller holds to the next job. */
+	if (job->real == job->handle) {
+		job->parked = job->real;
+		job->real = NULL;
+	}
+	nj_job_leave(job);
+	job->contents = (struct nj_contents){ 0 };
+	job->options = (struct nj_options){ 0 };
+	job->stale_errors = 0;
+	job->completed = job->outdated = false;
+	nj_text_free(&job->cause);
+	for (size_t log = 0; log < NJ_LOG_COUNT; log++)
+		nj_text_free(&job->notes[log]);
+}
+
+/* Needs a whole journal. The arguments are those of open_library(). */
+static int move(struct nj_job *job, const struct nj_library *named,
+		const struct nj_request *request)
+{
+	const char **options = nj_journal_options(&job->journal);
+	int result;
+
+	if (!options)
+		return nj_refuse_no_memory(job);
+	forget_place(job);
+	result = open_library(job, named, request);
+	if (!result) {
+		nj_capture_library(job);
+		result = create_in_place(job, options, job->journal.option_count);
+	}
+	free(options);
+
+	for (size_t i = 0; !result && i < job->journal.input_count; i++) {
+		const struct nj_journal_input *input = &job->journal.inputs[i];
+
+		result = replay(job, input);
+		if (job->remote && job->remote->failure)
+			result = nj_job_lose_worker(job, "adding ", nj_input_label(input->name));
+		else if (job->failure)
+			result = 0; /* a lenient job that went on after it */
+	}
+	job->lost = result;
+	return result;
+}
+
+/* Whether the job's needs call for another library than it has. Then @request asks for it. */
+static bool wants_another(const struct nj_job *job, struct nj_request *request)
+{
+	const struct nj_library *usual = job->may_choose && !job->journal.incomplete
+						 ? nj_usual_among_several(&job->settings)
+						 : NULL;
+	const struct nj_library *best;
+
+	*request = job->settings.request;
+	best = usual && nj_fit(request, &job->settings, usual, &job->needs)
+		       ? nj_load(request, NULL, NULL)
+		       : NULL;
+	return best && best->release != job->library->release;
+}
+
+/* Whether the library was too old, and a newer one is there. */
+static bool wants_newer(struct nj_job *job, struct nj_request *request)
+{
+	if (!job->outdated || !job->may_choose || !job->library)
+		return false;
+	nj_needs_release(&job->needs, job->library->release + 1);
+	return wants_another(job, request);
+}
+
+int nj_job_place(struct nj_job *job, const char *const *options, size_t count)
+{
+	const struct nj_settings *settings = &job->settings;
+	const struct nj_library *usual;
+	struct nj_request request;
+	int result;
+
+	if (settings->no_library) {
+		nj_text_puts(&job->notes[NJ_ERROR_LOG], settings->no_library);
+		return nj_job_result(job, NVJL_ERROR_NO_LIBRARY);
+	}
+	job->isolated = nj_isolation_wanted(settings);
+	result = job->isolated ? nj_job_read_timeout(job) : 0;
+	if (result)
+		return result;
+
+	nj_journal_add_options(&job->journal, options, count);
+	usual = nj_usual_among_several(settings);
+	if (usual) {
+		job->may_choose = true;
+		job->needs = NJ_NO_NEEDS;
+		for (size_t i = 0; i < job->journal.option_count; i++)
+			nj_needs_option(&job->needs, options[i]);
+		request = settings->request;
+		nj_fit(&request, settings, usual, &job->needs);
+	}
+
+	result = open_library(job, settings->library, usual ? &request : NULL);
+	if (!result)
+		result = create_in_place(job, options, count);
+	return result && wants_newer(job, &request) ? move(job, NULL, &request) : result;
+}
+
+int nj_job_keep_going(struct nj_job *job)
+{
+	if (job->completed ||
+	    !(job->remote ? nj_remote_is_adrift(job->remote) : nj_lock_would_block(job->library)))
+		return 0;
+	if (!job->journal.incomplete)
+		return move(job, job->library, NULL);
+	/* A worker that has gone is reported by the next call. */
+	return job->remote ? 0 : nj_refuse_for_lock(job, "it already has inputs here");
+}
+
+int nj_job_meet_input(struct nj_job *job, int type, const void *data, size_t size, const char *name,
+		      bool is_file)
+{
+	struct nj_request request;
+
+	if (job->may_choose && !job->completed) {
+		const struct nj_library *usual = nj_usual_among_several(&job->settings);
+		int result;
+
+		nj_needs_input(job, data, size);
+		result = wants_another(job, &request) ? move(job, NULL, &request) : 0;
+		if (result)
+			return result;
+		/* A job on the usual library stays there. Any other may need to go back to it. */
+		job->may_choose = usual && usual->release != job->library->release;
+	}
+
+	if (job->remote || job->may_choose)
+		nj_journal_add_input(&job->journal, type, data, size, name, is_file);
+	else
+		job->journal.incomplete = true;
+	return 0;
+}
+
+bool nj_job_try_newer(struct nj_job *job)
+{
+	struct nj_request request;
+
+	return wants_newer(job, &request) && !move(job, NULL, &request);
+}
+
+int nj_job_bring_here(struct nj_job *job)
+{
+	int result = 0;
+
+	if (job->remote && job->isolated && !job->journal.incomplete && !job->completed) {
+		job->isolated = false;
+		result = move(job, job->library, NULL);
+	}
+	if (!result && job->remote)
+		return nj_refuse(
+			job, NVJL_ERROR_INTERNAL,
+			"this job runs in a worker process, and cannot come back to take an input through " NJ_PRIVATE_API
+			".");
+	job->journal.incomplete = true;
+	return result;
+}

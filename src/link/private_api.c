@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * These functions take the library's own handle first, and what follows is not ours to know. So a
+ * job that is in a worker comes back into this process, where the call is passed on as it came.
+ */
+#include "link/private_api.h"
+
+#include "link/isolation.h"
+#include "link/job.h"
+#include "link/notice.h"
+#include "link/place.h"
+#include "loader/loader.h"
+
+/* The only one that 12.4 to 13.5 have. It adds NVVM IR, and takes (handle, data, size, name). */
+#define ADD_NVVM_IR 0xc0fd
+
+/* Up to six integers or pointers travel in registers, so passing on too many does no harm. */
+#define PARAMETERS void *handle, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
+typedef int private_fn(PARAMETERS);
+
+static _Atomic(private_fn *) targets[4];
+
+static int pass_on(size_t slot, PARAMETERS)
+{
+	struct nj_job *job;
+
+	if (nj_job_find(NJ_RESULTS_NVJL, handle, &job) == 0) {
+		int result = job->real ? job->lost : job->failure;
+
+		if (!result)
+			result = nj_job_keep_going(job);
+		if (!result)
+			result = nj_job_bring_here(job);
+		if (result)
+			return result;
+		handle = job->real;
+	}
+	return atomic_load(&targets[slot])(handle, a, b, c, d, e);
+}
+
+#define ENTRY(slot)                                          \
+	static int entry_##slot(PARAMETERS)                  \
+	{                                                    \
+		return pass_on(slot, handle, a, b, c, d, e); \
+	}
+
+ENTRY(0)
+ENTRY(1)
+ENTRY(2)
+ENTRY(3)
+
+static private_fn *entry_for(private_fn *target)
+{
+	private_fn *const entries[NJ_COUNT(targets)] = { entry_0, entry_1, entry_2, entry_3 };
+
+	for (size_t slot = 0; slot < NJ_COUNT(targets); slot++) {
+		private_fn *found = NULL;
+
+		if (atomic_compare_exchange_strong(&targets[slot], &found, target) ||
+		    found == target)
+			return entries[slot];
+	}
+	return NULL;
+}
+
+void *nj_private_function(const struct nj_settings *settings, int id)
+{
+	const struct nj_library *library = nj_load(&settings->request, &nj_open_here, NULL);
+	void *function;
+
+	if (!library)
+		nj_notice_no_library(&settings->request);
+	function = library && library->private_api ? library->private_api(id) : NULL;
+	if (!function)
+		return NULL;
+
+	nj_job_expect_unseen_inputs();
+	/* Without isolation, what a later release hands out is safest left as it is. */
+	if (id != ADD_NVVM_IR && !nj_isolation_wanted(settings))
+		return function;
+	return (void *)entry_for((private_fn *)function);
+}

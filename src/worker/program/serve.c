@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: MIT */
+#include "worker/program/serve.h"
+
+#include <stdio.h>
+
+#include "nvjl.h"
+#include "releases/releases.h"
+
+/* One of the library's handles. */
+struct job {
+	void *handle;	       /* NULL for a free place */
+	size_t log_sizes[2];   /* as the library last gave them */
+	size_t log_lengths[2]; /* what has been sent */
+	void **kept;	       /* that the library uses until it is destroyed */
+	size_t kept_count;
+};
+
+struct session {
+	const struct nj_library *library;
+	struct job *jobs; /* a handle's number is its index plus one */
+	size_t job_count;
+	size_t live_count;
+};
+
+/* The caller learns of this as of any other exit. */
+static void *must(void *memory)
+{
+	if (memory)
+		return memory;
+	fputs("nvjl-worker: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
+/* Releases differ in whether they write a NUL, and count it. Zeroed spare room suits all. */
+static int fetch(const struct job *job, int (*get_size)(void *, size_t *),
+		 int (*get)(void *, void *), struct nj_bytes *bytes)
+{
+	size_t size = 0;
+	int result = get_size(job->handle, &size);
+	void *data;
+
+	if (result)
+		return result;
+	data = must(calloc(1, size + 1));
+	result = get(job->handle, data);
+	*bytes = (struct nj_bytes){ data, result ? 0 : size };
+	return result;
+}
+
+static int fetch_output(const struct nj_dispatch *call, const struct job *job, int function,
+			struct nj_bytes *output)
+{
+	if (function == NJ_FN_GetLinkedCubin)
+		return fetch(job, call->GetLinkedCubinSize, call->GetLinkedCubin, output);
+	if (function == NJ_FN_GetLinkedPtx)
+		return fetch(job, call->GetLinkedPtxSize, call->GetLinkedPtx, output);
+	return fetch(job, call->GetLinkedLTOIRSize, call->GetLinkedLTOIR, output);
+}
+
+/* A log only grows. */
+static void fetch_new_log(const struct nj_dispatch *call, struct job *job, int log,
+			  struct nj_bytes *part)
+{
+	bool errors = log == NJ_PART_ERROR_LOG;
+	nj_GetErrorLogSize_fn *get_size = errors ? call->GetErrorLogSize : call->GetInfoLogSize;
+	size_t sent = job->log_lengths[log];
+	size_t size = 0;
+	char *text;
+
+	if (get_size(job->handle, &size) || size == job->log_sizes[log] ||
+	    fetch(job, get_size, errors ? call->GetErrorLog : call->GetInfoLog, part))
+		return;
+	text = (char *)part->data;
+	job->log_sizes[log] = size;
+	job->log_lengths[log] = strlen(text);
+	part->size = job->log_lengths[log] > sent ? job->log_lengths[log] - sent : 0;
+	if (part->size)
+		memmove(text, text + sent, part->size);
+}
+
+/* The library goes on using names, and some releases the data too. */
+static void keep(struct job *job, struct nj_message *request, int part)
+{
+	job->kept = must(nj_grow(job->kept, job->kept_count, sizeof(*job->kept)));
+	job->kept[job->kept_count++] = nj_message_take(request, part);
+}
+
+static struct job *free_place(struct session *session)
+{
+	for (size_t i = 0; session->live_count < session->job_count; i++) {
+		if (!session->jobs[i].handle)
+			return &session->jobs[i];
+	}
+	session->jobs = must(nj_grow(session->jobs, session->job_count, sizeof(*session->jobs)));
+	return &session->jobs[session->job_count++];
+}
+
+static struct job *create(struct session *session, const struct nj_message *request,
+			  struct nj_message *answer)
+{
+	uint32_t count = (uint32_t)request->value;
+	const char **options = must(calloc((size_t)count + 1, sizeof(*options)));
+	const char *option = request->parts[NJ_PART_DATA].data;
+	struct job *job = free_place(session);
+
+	for (uint32_t i = 0; i < count; i++, option += strlen(option) + 1)
+		options[i] = option;
+	*job = (struct job){ 0 };
+	answer->value = session->library->call.Create(&job->handle, count, options);
+	free(options);
+	if (!job->handle)
+		return NULL;
+	session->live_count++;
+	answer->handle = (uint32_t)(job - session->jobs) + 1;
+	return job;
+}
+
+static int add(const struct nj_library *library, struct job *job, struct nj_message *request)
+{
+	struct nj_bytes data = request->parts[NJ_PART_DATA];
+	const char *name = request->parts[NJ_PART_NAME].data;
+
+	keep(job, request, NJ_PART_NAME);
+	if (request->kind == NJ_ASK_ADD_FILE)
+		return library->call.AddFile(job->handle, request->value, name);
+	if (nj_quirks(library->release) & (NJ_KEEPS_CUBIN | NJ_KEEPS_FATBIN))
+		keep(job, request, NJ_PART_DATA);
+	return library->call.AddData(job->handle, request->value, data.data ? data.data : "",
+				     data.size, name);
+}
+
+static int step(const struct nj_library *library, struct job *job, struct nj_message *request,
+		struct nj_bytes *output)
+{
+	const struct nj_dispatch *call = &library->call;
+	int result;
+
+	switch (request->kind) {
+	case NJ_ASK_ADD_DATA:
+	case NJ_ASK_ADD_FILE:
+		return add(library, job, request);
+	case NJ_ASK_COMPLETE:
+		result = call->Complete(job->handle);
+		if (!result)
+			fetch_output(call, job, NJ_FN_GetLinkedCubin, output);
+		return result;
+	default:
+		return fetch_output(call, job, request->value, output);
+	}
+}
+
+static void destroy(struct session *session, struct job *job)
+{
+	session->library->call.Destroy(&job->handle);
+	while (job->kept_count)
+		free(job->kept[--job->kept_count]);
+	free(job->kept);
+	job->handle = NULL;
+	session->live_count--;
+}
+
+static struct job *job_of(const struct session *session, uint32_t number)
+{
+	struct job *job =
+		number && number <= session->job_count ? &session->jobs[number - 1] : NULL;
+
+	return job && job->handle ? job : NULL;
+}
+
+static enum nj_io serve(struct session *session, struct nj_stream *stream,
+			struct nj_message *request)
+{
+	struct nj_message answer = { .kind = NJ_ANSWER, .value = NVJL_ERROR_INTERNAL };
+	struct job *job = job_of(session, request->handle);
+	enum nj_io io;
+
+	if (request->kind == NJ_ASK_DESTROY) {
+		if (job)
+			destroy(session, job);
+		return NJ_IO_OK;
+	}
+	if (request->kind == NJ_ASK_DRIVER)
+		answer.value = (int)nj_driver_release();
+	else if (request->kind == NJ_ASK_CREATE)
+		job = create(session, request, &answer);
+	else if (job)
+		answer.value = step(session->library, job, request, &answer.parts[NJ_PART_OUTPUT]);
+
+	for (int log = NJ_PART_ERROR_LOG; job && log <= NJ_PART_INFO_LOG; log++)
+		fetch_new_log(&session->library->call, job, log, &answer.parts[log]);
+	fflush(stdout);
+	io = nj_message_send(stream, &answer);
+	nj_message_free(&answer);
+	return io;
+}
+
+void nj_server_load(struct nj_server *server, const char *path)
+{
+	nj_identify(&server->identity, path);
+	if (server->identity.verdict == NJ_USABLE)
+		server->library = nj_open(path, &server->identity);
+}
+
+void nj_server_run(struct nj_server *server)
+{
+	struct nj_message message = { .kind = NJ_GREETING };
+	struct session session = { .library = server->library };
+	const char *reason = server->identity.reason;
+	enum nj_io io;
+
+	if (session.library)
+		message.value = (int)session.library->release;
+	else
+		message.parts[NJ_PART_DATA] = (struct nj_bytes){ reason, strlen(reason) };
+	io = nj_message_send(&server->stream, &message);
+
+	while (!io && session.library &&
+	       (session.live_count || server->wait(server, NJ_IDLE_SECONDS))) {
+		io = nj_message_receive(&server->stream, &message, NJ_MAX_PART);
+		if (io == NJ_IO_NO_MEMORY)
+			must(NULL);
+		if (!io)
+			io = serve(&session, &server->stream, &message);
+		nj_message_free(&message);
+	}
+	free(session.jobs);
+}
