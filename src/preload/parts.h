@@ -28,6 +28,9 @@
 /* An empty file in the root that keeps Python's start to one major. */
 #define NJ_PIN_FORMAT "%s/only-%u"
 
+/* A drop-in in a frozen program, where its usual name would mislead PyInstaller. */
+#define NJ_PACKED_FORMAT "%s/dropin-%u.so"
+
 static inline bool nj_dropin_path(char *path, const char *root, unsigned major)
 {
 	return nj_path_format(path, "%s/%u/" NJ_LIBRARY_NAME ".%u", root, major, major);

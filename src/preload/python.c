@@ -34,7 +34,7 @@ void Py_DecRef(PyObject *object);
 
 typedef void report_fn(unsigned major, const char *dropin, const char *library, const char *text);
 
-PUBLIC PyObject *PyInit_start(void);
+PUBLIC PyObject *PyInit_nvjl_start(void);
 PUBLIC void nvjl_activate(unsigned pinned, report_fn *report);
 
 /* Python's answers may be missing or of another type, as in a frozen program. That is no error. */
@@ -122,13 +122,17 @@ static bool load(const struct nj_plan *plan, const struct nj_plan_entry *entry, 
 {
 	int flags = RTLD_NOW | (nj_plan_is_global(plan) ? RTLD_GLOBAL : RTLD_LOCAL);
 	void *handle = nj_plan_file(entry, root, path) ? dlopen(path, flags) : NULL;
-	char *displaced = handle && !entry->steps_aside ? dlsym(handle, NJ_DISPLACED) : NULL;
-	char alias[PATH_MAX];
+	char other[PATH_MAX];
+	char *displaced;
 
+	if (!handle && nj_path_format(other, NJ_PACKED_FORMAT, root, entry->major) &&
+	    (handle = dlopen(other, flags)))
+		nj_path_format(path, "%s", other);
+	displaced = handle ? dlsym(handle, NJ_DISPLACED) : NULL;
 	if (displaced && !*displaced)
 		nj_path_format(displaced, "%s", entry->library);
-	if (handle && nj_plan_has_alias(plan) && nj_path_format(alias, "%s/" NJ_ALIAS, root))
-		dlopen(alias, flags);
+	if (handle && nj_plan_has_alias(plan) && nj_path_format(other, "%s/" NJ_ALIAS, root))
+		dlopen(other, flags);
 	dlerror(); /* our failures are not the program's errors */
 	return handle != NULL;
 }
@@ -137,7 +141,7 @@ static bool load(const struct nj_plan *plan, const struct nj_plan_entry *entry, 
  * The import always fails, and the caller expects that. Making a module takes a structure whose
  * layout differs in a free-threaded Python, and none is needed once the drop-ins are loaded.
  */
-PyObject *PyInit_start(void)
+PyObject *PyInit_nvjl_start(void)
 {
 	static bool done; /* most versions read a venv's .pth files twice */
 	struct nj_python python = { .starting = true };

@@ -1,10 +1,14 @@
 """The Python package, from the wheel."""
 
+import shutil
+import sys
 import zipfile
 
 import pytest
-from support.environments import install, venv
-from support.places import REAL, must
+from support.clients import PTX_FILE, build_client
+from support.environments import UNDEFINED, install, venv
+from support.places import NVJL, REAL, component, must, run
+from support.starting import STALE, freeze
 
 
 @pytest.fixture
@@ -46,8 +50,9 @@ def test_activate_without_a_library(python):
 
 
 def test_activate_keeps_to_one_major(python):
-    code = "print(*(bool(nvjl.activate(each)) for each in (None, 13, 12, None)))"
-    assert python(code, "nvjitlink/12.4", "nvjitlink/13.0") == "False True False True"
+    code = "print(*(nvjl.activate(each).majors for each in (13, 12, None)))"
+    assert python(code, "nvjitlink/12.4", "nvjitlink/13.0") == "(13,) () (13,)"
+    assert python("print(nvjl.activate().majors, nvjl.activate(12).version)") == "(13, 12) 12.4.127"
     assert python("try: nvjl.activate(11)\nexcept ValueError as e: print(e)").endswith("not 11")
 
 
@@ -57,3 +62,61 @@ def test_activate_sees_sys_path(python, tmp_path):
         python("import sys; sys.path.append('vendor'); print(nvjl.activate().version)")
         == "12.4.127"
     )
+
+
+def test_activate_with_a_damaged_installation(python):
+    remove = "import os; os.remove(nvjl.get_lib_dir() + '/nvjl/{}'); print(nvjl.activate().message)"
+    for name in ("12/libnvJitLink.so.12", "nvjl-start.so"):
+        assert python(remove.format(name), "nvjitlink/12.4").endswith("reinstall nvjl.")
+
+
+def test_activate_on_another_system(python):
+    said = python("import sys; sys.platform = 'win32'; print(nvjl.activate().message, mapped())")
+    assert said.endswith("is for Linux only. False")
+
+
+FROZEN = """
+import ctypes, sys, nvjl
+if sys.argv[2:]:
+    print(nvjl.activate().version, nvjl.probe()[0]["version"], flush=True)
+sys.exit(ctypes.CDLL(sys._MEIPASS + "/libclient.so").client_link(sys.argv[1].encode()))
+"""
+
+
+def test_activate_in_a_frozen_program(wheel, tmp_path):
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    client = build_client(REAL["12.9"], tmp_path / "libclient.so", "-shared", "-fPIC")
+    added = [f"--add-binary={each}:." for each in (client, REAL["12.1"].path)]
+    program = freeze(tmp_path, FROZEN, *added, path=[tmp_path / "site"]) / "app/app"
+    shutil.rmtree(tmp_path / "site")
+
+    assert UNDEFINED in run(program, PTX_FILE).stderr
+    assert must(program, PTX_FILE, "activate").startswith("12.1.105 12.1.105\nlinked")
+    assert must(NVJL, "run", program, PTX_FILE).startswith("linked")
+
+
+@pytest.mark.parametrize("runner", ["uvx", "pipx"])
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_one_line_that_installs_nothing(runner, origin, wheel, source, tmp_path):
+    env = venv(tmp_path / "env", "cusparse/12.4", "nvjitlink/12.4")
+    tools = component("tool-runners")
+    spec = wheel if origin == "wheel" else f"git+file://{source}"
+    command = {
+        "uvx": [tools / "bin/uv", "tool", "run", "--from", spec],
+        "pipx": [sys.executable, "-m", "pipx", "run", "--spec", spec],
+    }[runner]
+    caches = tmp_path / "caches"
+    added = {
+        "VIRTUAL_ENV": env.prefix,
+        "PYTHONPATH": tools,
+        "UV_CACHE_DIR": caches / "uv",
+        "UV_PYTHON": sys._base_executable,
+        "PIPX_HOME": caches / "pipx",
+        "PIP_NO_CACHE_DIR": 1,
+        "CFLAGS": "-O0",  # only to build sooner
+    }
+
+    assert not env.loads(**STALE)
+    must(*command, "nvjl", "enable", **added)
+    shutil.rmtree(caches)
+    assert env.loads(**STALE) and not (env.site / "nvjl").exists()

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Writes, reads and removes the files of "nvjl enable". In format 2 they are a folder of copies,
- * and two files that make Python import from it. None holds a path, so the environment can move.
+ * and two files that make Python load from it. None holds a path, so the environment can move.
  * Format 1 was a .pth file alone, which named one drop-in of the installation.
  */
 #include "cli/preload/enabled.h"
@@ -27,29 +27,41 @@
 
 #define HEADING "# Written by 'nvjl enable' (format 2). 'nvjl disable' removes it.\n"
 
-/* The import does its work and then fails: see preload/python.c. */
-static const char pth_text[] = HEADING KEY_VERSION NJ_VERSION
-	"\n"
-	"import sys; exec(\"try: import " ENABLED_FOLDER ".start\\nexcept Exception: pass\")\n";
+/*
+ * Python code that loads the start module from the folder that @folder evaluates to. This private
+ * function is what the import statement ends in; it saves the search, and importing even _ctypes
+ * would cost a millisecond. It always raises: see preload/python.c.
+ */
+#define LOAD(folder)                                                                     \
+	"_imp.create_dynamic(type(sys.implementation)(name='nvjl_start', origin=" folder \
+	" + '/" NJ_START_MODULE "'))"
 
-/* Python 3.15 and later take this file in place of the .pth file's import line (PEP 829). */
-static const char start_text[] = HEADING ENABLED_FOLDER ".entry:load\n";
+/* clang-format off */
+/* The site module runs an import line with its own variable "sitedir" in sight. */
+static const char pth_text[] =
+	HEADING
+	KEY_VERSION NJ_VERSION "\n"
+	"import sys, _imp; exec(\"try: " LOAD("sitedir + '/" ENABLED_FOLDER "'") "\\n"
+	"except Exception: pass\")\n";
 
-static const char entry_text[] = HEADING "def load():\n"
-					 "    try:\n"
-					 "        import " ENABLED_FOLDER ".start\n"
-					 "    except Exception:\n"
-					 "        pass\n";
+/* Python 3.15 and later take this file in place of that line (PEP 829). */
+static const char start_text[] =
+	HEADING
+	ENABLED_FOLDER ":load\n";
 
-/* The folder has no __init__.py, which Python would have to compile. */
-static const struct {
-	const char *name;
-	const char *source; /* in the installation */
-} copies[] = {
-	{ "12/" NJ_LIBRARY_NAME ".12", "12/" NJ_LIBRARY_NAME ".12" },
-	{ "13/" NJ_LIBRARY_NAME ".13", "13/" NJ_LIBRARY_NAME ".13" },
-	{ NJ_ALIAS, NJ_ALIAS },
-	{ "start.so", NJ_START_MODULE },
+static const char package_text[] =
+	HEADING
+	"import _imp, sys\n"
+	"def load():\n"
+	"    try: " LOAD("__path__[0]") "\n"
+	"    except Exception: pass\n";
+/* clang-format on */
+
+static const char *const copies[] = {
+	"12/" NJ_LIBRARY_NAME ".12",
+	"13/" NJ_LIBRARY_NAME ".13",
+	NJ_ALIAS,
+	NJ_START_MODULE,
 };
 
 void enabled_plan(struct nj_plan *plan, const struct environment *env, unsigned pinned,
@@ -110,11 +122,11 @@ static void read_format_2(struct enabled *enabled, const struct environment *env
 {
 	char *root = format("%s/" ENABLED_FOLDER, site);
 	char *isolate = format(ISOLATE_FORMAT, root, NJ_FIRST_MAJOR);
-	bool whole = nj_path_has(root, "entry.py") && nj_path_has(site, START_FILE);
+	bool whole = nj_path_has(root, "__init__.py") && nj_path_has(site, START_FILE);
 	struct nj_plan plan;
 
 	for (size_t i = 0; i < NJ_COUNT(copies); i++)
-		whole = whole && nj_path_has(root, copies[i].name);
+		whole = whole && nj_path_has(root, copies[i]);
 	enabled->pinned = nj_plan_pin(root);
 	enabled->isolate = access(isolate, F_OK) == 0;
 
@@ -188,9 +200,9 @@ static bool make_folder(const char *root, const char *name)
 	return made;
 }
 
-static bool copy_file(const char *part, const char *root, const char *name)
+static bool copy_file(const char *root, const char *name)
 {
-	char *source = format("%s/%s", install_root(), part);
+	char *source = format("%s/%s", install_root(), name);
 	char *target = format("%s/%s", root, name);
 	struct nj_file file = { 0 };
 	int error = nj_file_read(&file, source, MAX_COPY, 0);
@@ -225,14 +237,14 @@ static bool write_folder(const char *root, unsigned pinned, bool isolate)
 		    make_folder(root, "/13") && make_folder(root, "/13/alias");
 
 	for (size_t i = 0; done && i < NJ_COUNT(copies); i++)
-		done = copy_file(copies[i].source, root, copies[i].name);
+		done = copy_file(root, copies[i]);
 	/* Without --isolate it serves only a rare job, so an installation may lack it. */
 	if (done && (isolate || nj_path_has(installation, WORKER)))
-		done = copy_file(WORKER, root, WORKER);
+		done = copy_file(root, WORKER);
 	for (unsigned major = NJ_FIRST_MAJOR; done && major <= NJ_LAST_MAJOR; major++)
 		done = set_marker(format(NJ_PIN_FORMAT, root, major), major == pinned) &&
 		       set_marker(format(ISOLATE_FORMAT, root, major), isolate);
-	return done && write_file(root, "entry.py", entry_text, strlen(entry_text));
+	return done && write_file(root, "__init__.py", package_text, strlen(package_text));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

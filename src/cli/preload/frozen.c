@@ -90,28 +90,17 @@ static void add_names(struct nj_text *names, const char *folder)
 	}
 }
 
-static size_t count_of(const struct nj_text *names, const char *name)
-{
-	const char *at = nj_text_string(names);
-	const char *end = at + names->length;
-	size_t count = 0;
-
-	for (; (at = memmem(at, (size_t)(end - at), name, strlen(name) + 1)); at++)
-		count++;
-	return count;
-}
-
-/* A NUL follows each name. A program that calls nvjl.activate() holds both drop-ins too. */
+/* A NUL follows each name. */
 static unsigned majors_of(const struct nj_text *names, const char *library)
 {
 	unsigned majors = 0;
 
 	for (unsigned major = NJ_FIRST_MAJOR; major <= NJ_LAST_MAJOR; major++) {
-		char *ours = format("nvjl/%u/%s.%u", major, library, major);
+		char *name = format("%s.%u", library, major);
 
-		if (count_of(names, nj_path_base(ours)) > count_of(names, ours))
+		if (memmem(nj_text_string(names), names->length, name, strlen(name) + 1))
 			majors |= 1U << major;
-		free(ours);
+		free(name);
 	}
 	return majors;
 }
