@@ -4,6 +4,7 @@
 #include <gnu/libc-version.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "cli/preload/install.h"
 #include "cli/preload/major.h"
 #include "loader/base/log.h"
@@ -173,6 +174,7 @@ static int run(char **argv)
 	if (isolates)
 		setenv("NVJL_ISOLATE", "1", 1);
 	unsetenv("NVJL_PYTHON");
+	process_restore();
 	execvp(*command, command);
 	fail("cannot run %s: %s.", *command, strerror(errno));
 	return EXIT_CANNOT_RUN;

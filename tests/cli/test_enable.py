@@ -143,6 +143,19 @@ def test_cuda_option_pins_the_major(tmp_path):
     assert "CUDA 12" in said and "CUDA 13" in said and mapped(env.python) == BOTH
 
 
+def test_isolate_lasts_without_nvjl(tmp_path):
+    env = venv(tmp_path / "env", "nvjitlink/12.4", "bindings/12")
+    copy = shutil.copytree(PREFIX, tmp_path / "nvjl", symlinks=True)
+    must(copy / "bin/nvjl", "enable", "--isolate", env.python)
+    shutil.rmtree(copy)
+    done = run(env.python, *BINDINGS, NVJL_LOG="debug")
+    assert done.stdout == "12 4 True\n" and ", in a worker" in done.stderr
+
+    must(NVJL, "enable", env.python)
+    assert ", in a worker" not in run(env.python, *BINDINGS, NVJL_LOG="debug").stderr
+    assert ", in a worker" in run(env.python, *BINDINGS, NVJL_LOG="debug", NVJL_ISOLATE=1).stderr
+
+
 def test_steps_aside_for_a_future_release(tmp_path):
     env = venv(tmp_path, "nvjitlink/12.4")
     must(NVJL, "enable", env.python)

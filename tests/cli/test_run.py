@@ -170,9 +170,18 @@ def test_steps_aside_for_a_future_release(tmp_path):
     assert done.stdout == "42\n" and "upgrade nvjl" in done.stderr
 
 
-def test_isolate_sets_the_variable():
-    for way in ("--audit", "--cuda=12"):
-        assert must(NVJL, "run", way, "--isolate", "printenv", "NVJL_ISOLATE", **STALE) == "1\n"
+@pytest.mark.parametrize("way", ["--audit", "--cuda=12"])
+def test_isolate(way, tmp_path):
+    client = build_client(REAL["12.9"], tmp_path / "client")
+    done = run(NVJL, "run", way, "--isolate", client, PTX_FILE, NVJL_LOG="debug", **STALE)
+    assert done.stdout.startswith("linked") and ", in a worker" in done.stderr
+
+
+def test_command_inherits_ignored_signals_and_closed_descriptors():
+    ask = "grep SigIgn /proc/self/status; ls /proc/self/fd"
+    shell = ["bash", "-c", 'trap "" CHLD; exec "$@" <&-', "bash"]
+    command = ["bash", "-c", ask]
+    assert must(*shell, NVJL, "run", "--audit", *command) == must(*shell, *command)
 
 
 TOO_OLD = """

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The comments of nvjl-enable.pth, which the doctor reads. */
+#include "cli/preload/enabled.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct enabled enabled = { 0 };
+	char *text = padded(data, size, 1);
+
+	enabled_parse(&enabled, text);
+	require(!enabled.version || !enabled.preload.count);
+	enabled_free(&enabled);
+	free(text);
+	return 0;
+}
