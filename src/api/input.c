@@ -2,6 +2,7 @@
 /* nvjl_input: what the readers find in a file, in a form that outlives its bytes. */
 #include "input/input.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "api/api.h"
@@ -125,16 +126,21 @@ nvjl_result nvjl_input_read(nvjl_input **input, const void *data, size_t size)
 nvjl_result nvjl_input_read_file(nvjl_input **input, const char *path)
 {
 	nvjl_result result = new_input(input, path);
-	const char *problem;
 	struct nj_file file;
 	char buffer[128];
+	int error;
 
 	if (result)
 		return result;
-	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
-	if (problem)
+	error = nj_input_load(&file, path);
+	if (error == ENOMEM) {
+		nvjl_input_destroy(*input);
+		*input = NULL;
+		return NVJL_ERROR_OUT_OF_MEMORY;
+	}
+	if (error)
 		snprintf((*input)->problem, sizeof((*input)->problem), "cannot be read: %s",
-			 problem);
+			 nj_input_load_error(error, buffer, sizeof(buffer)));
 	else
 		read_bytes(*input, file.data, file.size);
 	free(file.data);

@@ -11,13 +11,14 @@ bool task_add_file(struct task *task, int type, const char *path, const char *na
 {
 	struct nj_file file;
 	char buffer[128];
-	const char *problem = nj_input_load(&file, path, buffer, sizeof(buffer));
+	int error = nj_input_load(&file, path);
 
-	if (problem)
-		fail("cannot read %s: %s.", path, problem);
+	if (error)
+		fail("cannot read %s: %s.", path,
+		     nj_input_load_error(error, buffer, sizeof(buffer)));
 	else
 		task_add(task, type, file, name);
-	return !problem;
+	return !error;
 }
 
 struct nj_options task_options(const struct task *task)

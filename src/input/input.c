@@ -7,17 +7,20 @@
 #define MAX_FILE (UINT64_C(4) << 30)
 #define MAX_PIPE (UINT64_C(1) << 30)
 
-const char *nj_input_load(struct nj_file *file, const char *path, char *buffer, size_t size)
+int nj_input_load(struct nj_file *file, const char *path)
 {
-	int error = nj_file_read(file, path, MAX_FILE, MAX_PIPE);
+	return nj_file_read(file, path, MAX_FILE, MAX_PIPE);
+}
 
+const char *nj_input_load_error(int error, char *buffer, size_t size)
+{
 	if (error == EFBIG)
 		return "it is too large (the limit is 4 GiB for a file, 1 GiB for a pipe)";
 	if (error == ETIMEDOUT)
 		return "no writer opened it within 10 seconds";
 	if (error == ENODEV)
 		return "it is neither a regular file nor a pipe";
-	return error ? nj_error_text(error, buffer, size) : NULL;
+	return nj_error_text(error, buffer, size);
 }
 
 const char *nj_kind_name(nvjl_input_type kind)

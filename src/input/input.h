@@ -72,8 +72,11 @@ struct nj_input {
 
 void nj_input_read(struct nj_input *input, const void *data, size_t size);
 
-/* Reads an input's file. Returns NULL, or why it failed, which may be written to @buffer. */
-const char *nj_input_load(struct nj_file *file, const char *path, char *buffer, size_t size);
+/* Reads an input's file. Returns 0 or an errno value. */
+int nj_input_load(struct nj_file *file, const char *path);
+
+/* Why that failed, in words that may be written to @buffer. */
+const char *nj_input_load_error(int error, char *buffer, size_t size);
 
 /* "PTX", "cubin" and so on; NULL for a value that is no kind of input. */
 const char *nj_kind_name(nvjl_input_type kind);

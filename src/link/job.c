@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/job.h"
 
+#include <errno.h>
+
 #include "link/capture.h"
 #include "link/check/check.h"
 #include "link/handles.h"
@@ -164,19 +166,21 @@ int nj_job_add_file(struct nj_job *job, int type, const char *path)
 {
 	int result = begin_step(job);
 	struct nj_file file;
-	const char *problem;
 	char buffer[128];
+	int error;
 
 	if (!result && !path)
 		result = nj_refuse(job, NVJL_ERROR_NULL_INPUT, "the file's path is NULL.");
 	if (result)
 		return end_step(job, result);
 
-	problem = nj_input_load(&file, path, buffer, sizeof(buffer));
+	error = nj_input_load(&file, path);
 	nj_capture_input(job, type, file.data, file.size, path);
-	if (problem)
+	if (error == ENOMEM && job->settings.results == NJ_RESULTS_EXACT)
+		result = nj_refuse_no_memory(job);
+	else if (error)
 		result = nj_refuse(job, NVJL_ERROR_INVALID_INPUT, "cannot read %s: %s.", path,
-				   problem);
+				   nj_input_load_error(error, buffer, sizeof(buffer)));
 	else
 		result = nj_job_meet_input(job, type, file.data, file.size, path, true);
 	if (result)

@@ -109,6 +109,51 @@ static void child_lists(void)
 	nvjl_library_close(library);
 }
 
+/* Each call that is new in nvjl.h 0.2 succeeds, or says that memory ran out. */
+static bool has_worked(nvjl_result result)
+{
+	if (result)
+		assert_int_equal(result, NVJL_ERROR_OUT_OF_MEMORY);
+	return !result;
+}
+
+static void child_embeds(void)
+{
+	nvjl_library *library = NULL;
+	nvjl_settings *settings;
+	nvjl_input *input;
+	nvjl_list *list;
+	nvjl_link *link;
+
+	if (has_worked(nvjl_settings_create(&settings)))
+		has_worked(nvjl_settings_set_versions(settings, "12"));
+	if (has_worked(nvjl_link_create_with(&link, NULL, settings, arch, 1)) &&
+	    has_worked(nvjl_link_add_file(link, NVJL_INPUT_ANY, "k.ptx")) &&
+	    has_worked(nvjl_link_complete(link)) &&
+	    has_worked(nvjl_link_get_cubin(link, &(const void *){ 0 }, NULL)))
+		has_worked(nvjl_link_get_library(link, &library));
+	if (has_worked(nvjl_list_create_in(&list, &(const char *){ "." }, 1)))
+		assert_int_equal(nvjl_list_count(list), 1);
+	if (has_worked(nvjl_input_read_file(&input, "k.ptx")))
+		assert_int_equal(nvjl_input_kind(input), NVJL_INPUT_PTX);
+
+	nvjl_input_destroy(input);
+	nvjl_list_destroy(list);
+	nvjl_library_close(library);
+	nvjl_link_destroy(&link);
+	nvjl_settings_destroy(settings);
+}
+
+static void embed(void)
+{
+	FILE *file = fopen("k.ptx", "we");
+
+	fputs(PTX, file);
+	fclose(file);
+	place("12.4", SO_12);
+	fail_each_in(child_embeds);
+}
+
 static void search_and_link(void)
 {
 	FILE *file = fopen("k.ptx", "we");
@@ -144,6 +189,7 @@ int main(void)
 		SCENARIO(search_and_link),
 		SCENARIO(explain_and_capture),
 		SCENARIO(list_and_report),
+		SCENARIO(embed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
