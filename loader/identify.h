@@ -13,7 +13,7 @@ enum nj_verdict {
 	NJ_STUB,
 	NJ_NVJL,
 	NJ_DUPLICATE,
-	NJ_UNWANTED, /* sound, but outside NVJL_VERSION */
+	NJ_UNWANTED, /* sound, but outside a range of versions that was asked for */
 	NJ_UNLOADABLE,
 	NJ_NO_MEMORY,
 };

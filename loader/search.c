@@ -90,17 +90,20 @@ static void append(struct nj_search *search, struct nj_candidate **list, size_t 
 	grown[(*count)++].path = copy;
 }
 
-static void reject_unwanted(const struct nj_search *search, struct nj_identity *identity,
-			    const char *path)
+/* @whose is what a reason puts before the range. */
+static void hold_to(struct nj_identity *identity, const char *path, const char *range,
+		    const char *whose)
 {
-	if (nj_version_match(search->range, identity->version) == NJ_MATCH_NEEDS_PATCH)
+	if (!range || identity->verdict != NJ_USABLE)
+		return;
+	if (nj_version_match(range, identity->version) == NJ_MATCH_NEEDS_PATCH)
 		identity->version = nj_exact_version(path, identity->version);
 
-	if (search->bad_range)
-		nj_reject(identity, NJ_UNWANTED, "NVJL_VERSION='%s' is malformed", search->range);
-	else if (nj_version_match(search->range, identity->version) != NJ_MATCH_YES)
-		nj_reject(identity, NJ_UNWANTED, "version %s is outside NVJL_VERSION='%s'",
-			  nj_version_format(identity->version).text, search->range);
+	if (nj_version_match(range, identity->version) == NJ_MATCH_MALFORMED)
+		nj_reject(identity, NJ_UNWANTED, "%s'%s' is malformed", whose, range);
+	else if (nj_version_match(range, identity->version) != NJ_MATCH_YES)
+		nj_reject(identity, NJ_UNWANTED, "version %s is outside %s'%s'",
+			  nj_version_format(identity->version).text, whose, range);
 }
 
 static void add(struct nj_search *search, const char *path, bool even_if_absent)
@@ -114,8 +117,8 @@ static void add(struct nj_search *search, const char *path, bool even_if_absent)
 		return;
 
 	identify_once(search, identity, path, id);
-	if (identity->verdict == NJ_USABLE && search->range)
-		reject_unwanted(search, identity, path);
+	hold_to(identity, path, search->range, "NVJL_VERSION=");
+	hold_to(identity, path, search->request.versions, "the program's range ");
 	if (found.tier != NJ_TIER_NAMED && nj_path_in_distribution(path))
 		found.tier = NJ_TIER_SYSTEM;
 
