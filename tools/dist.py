@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: MIT
-"""Build the sdist, and from it a manylinux wheel for each machine type. Usage: dist.py OUT
+"""Build the sdist, and from it each wheel. Usage: dist.py OUT
 
-zig is the compiler: it targets glibc 2.17, as NVIDIA's libraries do, from any host.
+For Linux, zig is the compiler: it targets glibc 2.17, as NVIDIA's libraries do, from any host. For
+Windows it is MinGW-w64.
 """
 
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MACHINES = ["x86_64", "aarch64"]
 GLIBC = "2.17"
+# All that the files of the wheel for Windows may need. Windows comes with both.
+SYSTEM_DLLS = {"kernel32.dll", "msvcrt.dll"}
 
 
 def run(module: str, *arguments: object) -> str:
@@ -43,21 +48,39 @@ endian = 'little'
 """
 
 
-def build_wheel(source: Path, machine: str, work: Path) -> Path:
-    work.mkdir()
-    (work / "cross.ini").write_text(cross_file(machine))
-    setup = f"-Csetup-args=--cross-file={work / 'cross.ini'}"
+def build_wheel(source: Path, cross: Path, platform: str, work: Path) -> Path:
+    setup = f"-Csetup-args=--cross-file={cross}"
     run("build", "--wheel", "--no-isolation", "-x", setup, "--outdir", work, source)
 
     # meson-python takes any native file for an extension module. We have none.
+    tags = ["--python-tag=py3", "--abi-tag=none", f"--platform-tag={platform}"]
+    return work / run("wheel", "tags", *tags, next(work.glob("*.whl"))).strip()
+
+
+def linux_wheel(source: Path, machine: str, work: Path) -> Path:
+    work.mkdir()
+    (work / "cross.ini").write_text(cross_file(machine))
     platform = f"manylinux_{GLIBC.replace('.', '_')}_{machine}"
-    tags = ["--python-tag=py3", "--abi-tag=none"]
-    tags += [f"--platform-tag={platform}.manylinux2014_{machine}"]
-    wheel = work / run("wheel", "tags", *tags, next(work.glob("*.whl"))).strip()
+    wheel = build_wheel(source, work / "cross.ini", f"{platform}.manylinux2014_{machine}", work)
 
     report = " ".join(run("auditwheel", "show", wheel).split())
     if f'consistent with the following platform tag: "{platform}"' not in report:
         sys.exit(f"dist.py: auditwheel does not find {wheel.name} fit for {platform}: {report}")
+    return wheel
+
+
+def windows_wheel(source: Path, work: Path) -> Path:
+    work.mkdir()
+    cross = (source / "tools/cross/windows.ini").read_text()
+    (work / "cross.ini").write_text(f"{cross}\n[built-in options]\nc_link_args = ['-s']\n")
+    wheel = build_wheel(source, work / "cross.ini", "win_amd64", work)
+
+    with zipfile.ZipFile(wheel) as archive:
+        names = [each for each in archive.namelist() if each.endswith((".dll", ".exe"))]
+        files = [archive.extract(each, work) for each in names]
+    headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", *files], text=True)
+    if others := set(re.findall(r"dll name: (\S+)", headers.lower())) - SYSTEM_DLLS:
+        sys.exit(f"dist.py: {wheel.name} needs {', '.join(sorted(others))}")
     return wheel
 
 
@@ -70,7 +93,8 @@ def main(out: Path) -> None:
         with tarfile.open(sdist) as archive:
             archive.extractall(work)
         source = work / sdist.name.removesuffix(".tar.gz")
-        for file in [sdist, *(build_wheel(source, each, work / each) for each in MACHINES)]:
+        wheels = [linux_wheel(source, each, work / each) for each in MACHINES]
+        for file in [sdist, *wheels, windows_wheel(source, work / "windows")]:
             print(shutil.copy(file, out))
 
 

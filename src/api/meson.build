@@ -2,8 +2,7 @@ api_sources = files(fs.read('sources.txt').split())
 api_map = meson.current_source_dir() / 'libnvjl.map'
 
 if windows
-  # Meson would put the import library beside the DLL, so it is installed below.
-  shared_kwargs = {'name_prefix': '', 'install_dir': [dirs['bin'], false]}
+  shared_kwargs = {'name_prefix': '', 'install_dir': dirs['bin']}
 else
   shared_kwargs = wheel ? {'name_suffix': 'so.1'} : {'soversion': '1'}
   shared_kwargs += {
@@ -24,8 +23,10 @@ libnvjl = shared_library(
   kwargs: shared_kwargs,
 )
 
-# One file, by the name that MinGW's -lnvjl prefers and by the one that MSVC expects.
-foreach name : windows and whole ? ['libnvjl.dll.a', 'nvjl.lib'] : []
+# The import library by the name that MSVC expects; and by MinGW's in a wheel, where Meson puts its
+# own beside the DLL.
+import_names = wheel ? ['nvjl.lib', 'libnvjl.dll.a'] : ['nvjl.lib']
+foreach name : windows and whole ? import_names : []
   custom_target(
     output: name,
     command: [import('python').find_installation(), '-c', 'import shutil, sys; shutil.copy(*sys.argv[1:])', libnvjl.full_path() + '.a', '@OUTPUT@'],

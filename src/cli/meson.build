@@ -1,41 +1,43 @@
-subdir('doctor')
 subdir('inspect')
-subdir('preload')
+
+if windows
+  system_sources = files('../base/windows/files.c', '../base/windows/process.c', 'windows/linux_only.c')
+  cli_sources = files('main.c', 'windows/start.c')
+  cli_kwargs = {'link_args': '-municode'}
+else
+  subdir('doctor')
+  subdir('preload')
+  system_sources = files('../base/child.c', '../base/linux/files.c', '../base/linux/process.c')
+  system_sources += files('doctor.c', 'enable.c', 'run.c')
+  system_sources += [environment_sources, doctor_sources, preload_sources]
+  cli_sources = files('main.c')
+  cli_kwargs = {'dependencies': [libdl, dependency('threads')]}
+endif
 
 # All of the command but main(), so that the fuzzers can link it too.
 cli_parts = static_library(
   'cli_parts',
-  '../base/child.c',
-  '../base/linux/files.c',
-  '../base/linux/process.c',
   '../base/print.c',
   '../base/self.c',
   '../base/strings.c',
   'args.c',
-  'doctor.c',
-  'enable.c',
   'inspect.c',
   'json.c',
   'link.c',
   'outcome.c',
   'probe.c',
   'replay.c',
-  'run.c',
   'task.c',
-  environment_sources,
-  doctor_sources,
   inspect_sources,
-  preload_sources,
+  system_sources,
   worker_sources,
   c_args: '-DNJ_BIN_TO_LIB="@0@"'.format(relative['bin_to_lib']),
   include_directories: core_include,
 )
 
-cli_sources = files('main.c')
-cli_kwargs = {
+cli_kwargs += {
   'include_directories': core_include,
   'link_with': [cli_parts, libnvjl_static],
-  'dependencies': [libdl, dependency('threads')],
   'install': true,
 }
 

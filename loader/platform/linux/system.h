@@ -24,7 +24,6 @@
 #define NJ_PRINTF_STYLE printf
 
 #define NJ_BINARY_FORMAT "an ELF file"
-#define NJ_PROGRAM_SUFFIX ""
 
 /* How the name of every nvJitLink starts, and the name of NVIDIA's driver. */
 #define NJ_LIBRARY_NAME "libnvJitLink.so"
@@ -34,6 +33,8 @@
  * is neither. */
 #define NJ_LIBRARY_READS_COFF false
 #define NJ_LIBRARY_SKIPS_MEMBERS false
+/* Whether it refuses PTX that ends within a "//" comment. */
+#define NJ_LIBRARY_NEEDS_COMMENT_END false
 
 /* Compares up to so many bytes of two file names, by the system's rule for upper and lower case. */
 #define NJ_NAME_COMPARE strncmp

@@ -29,13 +29,13 @@
 #endif
 
 #define NJ_BINARY_FORMAT "a DLL"
-#define NJ_PROGRAM_SUFFIX ".exe"
 
 #define NJ_LIBRARY_NAME "nvJitLink_"
 #define NJ_DRIVER_NAME "nvcuda.dll"
 
 #define NJ_LIBRARY_READS_COFF true
 #define NJ_LIBRARY_SKIPS_MEMBERS true
+#define NJ_LIBRARY_NEEDS_COMMENT_END true
 
 #define NJ_NAME_COMPARE _strnicmp
 
