@@ -11,10 +11,6 @@
 /* The two arguments of a "%u.%u". */
 #define NJ_DOTTED(release) NJ_MAJOR(release), NJ_MINOR(release)
 
-/* The majors that have a drop-in, and whose file names the search tries. */
-#define NJ_FIRST_MAJOR 12U
-#define NJ_LAST_MAJOR 13U
-
 #define NJ_NO_PATCH (-1)
 
 struct nj_version {

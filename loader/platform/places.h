@@ -8,6 +8,10 @@
 #include "loader/base/version.h"
 #include "loader/platform/folder.h"
 
+/* The majors that have a drop-in, and whose file names the search tries. */
+#define NJ_FIRST_MAJOR 12U
+#define NJ_LAST_MAJOR 13U
+
 /* The major in a name such as "libnvJitLink.so.12" or "nvJitLink_120_0.dll", or 0. */
 unsigned nj_soname_major(const char *name);
 

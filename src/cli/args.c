@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/cli.h"
-#include "loader/base/version.h"
+#include "loader/platform/places.h"
 
 void print_version(void)
 {

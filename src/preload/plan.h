@@ -7,7 +7,7 @@
 
 #include "loader/base/path.h"
 #include "loader/base/text.h"
-#include "loader/base/version.h"
+#include "loader/platform/places.h"
 
 /* The Python in question. Each list has a NUL after each of its folders. */
 struct nj_python {
