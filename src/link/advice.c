@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "link/advice.h"
+#include "loader/platform/env.h"
 
 #include "loader/base/log.h"
 #include "loader/loader.h"
@@ -23,7 +24,7 @@ static bool advise_present(struct nj_job *job, struct nj_span span)
 {
 	struct nj_request request = { .unpinned = true, .first = span.first, .last = span.last };
 	const struct nj_candidate *best;
-	struct nj_text path = { 0 };
+	struct nj_text command = { 0 };
 	struct nj_search search;
 
 	nj_search_init(&search, &request);
@@ -32,12 +33,12 @@ static bool advise_present(struct nj_job *job, struct nj_span span)
 	if (!best && !job->settings.request.dropin)
 		best = nj_choose(&search, 0);
 	if (best) {
-		nj_text_shell(&path, best->path);
-		nj_job_note(job, NJ_ERROR_LOG,
-			    "%s is on this machine; to use it: export NVJL_LIBRARY=%s",
-			    nj_version_format(best->identity.version).text, nj_text_string(&path));
+		nj_setenv_command(&command, "NVJL_LIBRARY", best->path);
+		nj_job_note(job, NJ_ERROR_LOG, "%s is on this machine; to use it: %s",
+			    nj_version_format(best->identity.version).text,
+			    nj_text_string(&command));
 	}
-	nj_text_free(&path);
+	nj_text_free(&command);
 	nj_search_free(&search);
 	return best != NULL;
 }

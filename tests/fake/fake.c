@@ -4,7 +4,7 @@
  * symbol; each variant's version script says which are exported.
  *
  * FAKE_MARK names a file that loading it creates. FAKE_SLOW makes loading take a while.
- * FAKE_OUTPUT names a file to give as the output.
+ * FAKE_OUTPUT names a file to give as the output. Some names of inputs make it misbehave.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -78,11 +78,36 @@ static int Destroy(void **handle)
 	return 0;
 }
 
+static void misbehave(struct job *job, const char *name)
+{
+	static const char noise[64] = "not a message";
+
+	if (strstr(name, "prints"))
+		printf("@I@on stdout\n"), fprintf(stderr, "@E@on stderr\n");
+	if (strstr(name, "complains"))
+		fprintf(stderr, "@E@error   : something\n");
+	for (int i = 0; strstr(name, "floods") && i < 100000; i++)
+		printf("%99d\n", i);
+	if (strstr(name, "garbles") && write(3, noise, sizeof(noise)) < 0)
+		abort();
+	if (strstr(name, "dawdles"))
+		usleep(300000);
+	while (strstr(name, "hangs"))
+		pause();
+	if (strstr(name, "exits"))
+		exit(7);
+	if (strstr(name, "is killed"))
+		raise(SIGKILL);
+	if (strstr(name, "tells its process"))
+		job->size += (size_t)sprintf(job->output + job->size, "%d ", (int)getpid());
+}
+
 static int AddData(void *handle, int type, const void *data, size_t size, const char *name)
 {
 	struct job *job = handle;
 
 	(void)type;
+	misbehave(job, name ? name : "");
 	if (name && strstr(name, "refused")) {
 		job->error = "the fake refuses";
 		return UNKNOWN_RESULT;

@@ -59,10 +59,11 @@ places = {
   'FAKES': meson.current_build_dir(),
   'DROPIN_12': dropins['12'].full_path(),
   'DROPIN_13': dropins['13'].full_path(),
+  'WORKER': nvjl_worker.full_path(),
   'ALIAS': dropin_alias.full_path(),
 }
 
-foreach name : ['rejection', 'choice', 'missing', 'api', 'traps', 'allocation']
+foreach name : ['rejection', 'choice', 'missing', 'api', 'traps', 'allocation', 'isolation']
   # Allocations can be made to fail only in code that is linked into the test.
   own = name == 'allocation'
   program = executable(
@@ -74,5 +75,5 @@ foreach name : ['rejection', 'choice', 'missing', 'api', 'traps', 'allocation']
     link_args: own ? '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup' : [],
     dependencies: [cmocka, libdl, dependency('threads')],
   )
-  test(name, program, env: places, depends: [fakes, constructor, dropins['12'], dropin_alias], suite: 'fake', timeout: 300)
+  test(name, program, env: places, depends: [fakes, constructor, dropins['12'], dropin_alias, nvjl_worker], suite: 'fake', timeout: 300)
 endforeach

@@ -47,7 +47,8 @@ int in_child(void (*function)(void))
 static void enter(void)
 {
 	static const char *const steering[] = { "NVJL_LIBRARY", "NVJL_VERSION", "NVJL_LOG",
-						"NVJL_STRICT",	"NVJL_CAPTURE", "CONDA_PREFIX" };
+						"NVJL_STRICT",	"NVJL_CAPTURE", "CONDA_PREFIX",
+						"NVJL_ISOLATE", "NVJL_TIMEOUT", "NVJL_WORKER" };
 
 	for (size_t i = 0; i < NJ_COUNT(steering); i++)
 		unsetenv(steering[i]);
