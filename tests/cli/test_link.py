@@ -104,3 +104,43 @@ def test_shows_what_goes_only_to_stderr():
     text = link(*words).stderr
     assert "store_seven" in text and "@I@" not in text
     assert must(NVJL, "link", *words) == ""
+
+
+def in_shell(script, *words, cwd):
+    environment = variables(NVJL_LIBRARY=REAL["13.0"].path)
+    command = ["bash", "-c", script, NVJL, "link", "-arch=sm_80", STORE, *words]
+    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("script", ['trap "" CHLD; exec "$0" "$@"', '"$0" "$@" <&- >&- 2>&-'])
+def test_whatever_the_command_inherits(script, tmp_path):
+    assert in_shell(script, "-o", "out", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "out").read_bytes().startswith(b"\x7fELF")
+
+
+@pytest.mark.quick
+def test_output_to_a_closed_stdout_is_not_lost_silently(tmp_path):
+    done = in_shell('"$0" "$@" >&-', "-o", "-", cwd=tmp_path)
+    assert done.returncode == 1 and "stdout is closed" in done.stderr
+
+
+@pytest.mark.quick
+def test_output_through_dangling_links(tmp_path):
+    (tmp_path / "below").mkdir()
+    (tmp_path / "out").symlink_to("below/link")
+    (tmp_path / "below/link").symlink_to("file")
+    assert in_shell('"$0" "$@"', "-o", "out", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "out").is_symlink() and (tmp_path / "below/link").is_symlink()
+    assert b"store_seven" in (tmp_path / "below/file").read_bytes()
+
+    (tmp_path / "loop").symlink_to("loop")
+    assert "Too many levels" in in_shell('"$0" "$@"', "-o", "loop", cwd=tmp_path).stderr
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(("out", "redirect"), [("/dev/stdout", ">>f"), ("/dev/fd/7", "7>>f")])
+def test_output_to_a_descriptor_appends(out, redirect, tmp_path):
+    (tmp_path / "f").write_text("before")
+    assert in_shell(f'"$0" "$@" {redirect}', "-o", out, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "f").read_bytes().startswith(b"before\x7fELF")

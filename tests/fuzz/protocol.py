@@ -5,7 +5,9 @@ import struct
 
 from support.places import ROOT
 
-PROTOCOL = int(re.search(r"NJ_PROTOCOL (0x\w+)U", (ROOT / "src/worker/protocol.h").read_text())[1], 16)
+PROTOCOL = int(
+    re.search(r"NJ_PROTOCOL (0x\w+)U", (ROOT / "src/worker/protocol.h").read_text())[1], 16
+)
 
 
 def message(kind, value, *parts):

@@ -1,0 +1,140 @@
+"""Where the caller names no library, the choice fits the job and the machine, on every face."""
+
+import ctypes as c
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import samples
+from support.child import survive
+from support.faces import ANY, LTO, SM_80, Api, Direct, Input, Job, link
+from support.places import BUILD, NVJL, PREFIX, REAL, component, dropin, must, only, run
+
+OLD, NEW = REAL["12.8"], REAL["13.0"]
+BOTH = f"{OLD.path}:{NEW.path}"
+DRIVER = BUILD / "main/tests/fake/libcuda.so.1"
+STORE = samples.text("store.ptx")
+each_mode = pytest.mark.parametrize("isolate", ["0", "1"], ids=["here", "isolated"])
+
+
+class Unnamed(Api):
+    """The C API, without a library."""
+
+    def __init__(self, _=None):
+        Job.__init__(self)
+        self.library, self.real = c.CDLL(PREFIX / "lib/libnvjl.so.1"), None
+
+    def release(self):
+        major, minor = c.c_uint(), c.c_uint()
+        assert not self.library.nvjl_library_version(None, c.byref(major), c.byref(minor))
+        return major.value, minor.value
+
+
+def ltoir(toolkit, source=samples.STORE):
+    return samples.nvrtc("LTOIR", toolkit, source=source)
+
+
+CASES = {
+    "plain": (NEW, SM_80, lambda: [STORE]),
+    "old-target": (OLD, ["-arch=sm_70"], lambda: [STORE.replace(b"sm_75", b"sm_70")]),
+    "ltoir-of-12": (OLD, LTO, lambda: [ltoir("12.4")]),
+    "ltoir-too-new-for-12": (NEW, LTO, lambda: [ltoir("12.9")]),
+    "ltoir-of-13": (NEW, LTO, lambda: [ltoir("13.0")]),
+    "ltoir-of-both": (NEW, LTO, lambda: [ltoir("12.4"), ltoir("13.0", samples.OTHER)]),
+    "ltoir-and-new-option": (NEW, [*LTO, "-r"], lambda: [ltoir("12.4")]),
+}
+
+
+@each_mode
+@pytest.mark.parametrize("case", CASES)
+def test_job_gets_the_library_that_fits(case, isolate, tmp_path):
+    real, options, make = CASES[case]
+    inputs = [Input(each, ANY, f"input-{index}") for index, each in enumerate(make())]
+    expected = link(Direct, real, options, inputs)
+    assert expected.code == 0
+    assert link(Unnamed, None, options, inputs, NVJL_PATH=BOTH, NVJL_ISOLATE=isolate) == expected
+
+    for each in inputs:
+        (tmp_path / each.name).write_bytes(each.content)
+    names = [each.name for each in inputs]
+    must(NVJL, "link", *options, *names, "-o", "out", cwd=tmp_path, NVJL_PATH=BOTH)
+    assert (tmp_path / "out").read_bytes() == expected.output
+
+
+@each_mode
+def test_job_goes_back_if_the_older_library_cannot_complete_it(isolate):
+    options, inputs = [*LTO, "-O3"], [Input(ltoir("12.0"))]
+    path = f"{REAL['12.2'].path}:{NEW.path}"
+    outcome = link(Unnamed, None, options, inputs, NVJL_PATH=path, NVJL_ISOLATE=isolate)
+    assert outcome == link(Direct, NEW, options, inputs)
+
+
+def test_choice_is_made_for_each_job():
+    def jobs():
+        first = Unnamed().link(SM_80, [Input(STORE)]).output
+        site = component("nvrtc/12.4")
+        c.CDLL(only(site, "nvidia/*/lib/libnvrtc.so.*"))
+        second = Unnamed().link(SM_80, [Input(STORE)]).output
+        return [first, second, Unnamed().link(["-arch=sm_110"], [Input(STORE)]).output]
+
+    targets = [(NEW, SM_80), (OLD, SM_80), (NEW, ["-arch=sm_110"])]
+    expected = [link(Direct, real, options, [Input(STORE)]).output for real, options in targets]
+    assert survive(jobs, NVJL_PATH=BOTH) == expected
+
+
+@pytest.mark.parametrize(("driver", "real"), [("12080", OLD), ("13000", NEW)])
+def test_driver_decides_between_majors(driver, real):
+    def ask():
+        c.CDLL(DRIVER)
+        return Unnamed().release()
+
+    assert survive(ask, NVJL_PATH=BOTH, FAKE_DRIVER_VERSION=driver) == real.release
+
+    machine = {"LD_LIBRARY_PATH": DRIVER.parent, "FAKE_DRIVER_VERSION": driver}
+    words = ["link", *SM_80, "-", "-o", "/dev/null"]
+    done = run(NVJL, *words, stdin=STORE.decode(), NVJL_PATH=BOTH, NVJL_LOG="info", **machine)
+    assert done.returncode == 0 and f"using nvJitLink {real}:" in done.stderr
+
+
+def test_later_tier_serves_a_job_that_the_first_cannot(tmp_path):
+    """And only such a job, so that a locked environment keeps its library."""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/libnvJitLink.so.12").symlink_to(REAL["12.4"].path)
+    places = {"CONDA_PREFIX": tmp_path, "LD_LIBRARY_PATH": REAL["12.9"].path.parent}
+    for text, real in ((STORE, REAL["12.4"]), (samples.text("isa-8.8.ptx"), REAL["12.9"])):
+        outcome = link(Unnamed, None, SM_80, [Input(text)], NVJL_VERSION=12, **places)
+        assert outcome == link(Direct, real, SM_80, [Input(text)])
+
+
+def test_capture_names_the_library_that_the_job_moved_to(tmp_path):
+    inputs = [Input(ltoir("12.4", samples.CALLER))]
+    assert link(Unnamed, None, LTO, inputs, NVJL_PATH=BOTH, NVJL_CAPTURE=tmp_path).code
+    assert OLD.version in run(NVJL, "link", only(tmp_path, "failed-*"), NVJL_PATH=BOTH).stderr
+
+
+CLIENT = """
+#include <nvJitLink.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    const char *options[] = { "-arch=sm_80" };
+    unsigned major, minor;
+    nvJitLinkHandle job;
+
+    if (argc > 1 && nvJitLinkCreate(&job, 1, options))
+        return 1;
+    return nvJitLinkVersion(&major, &minor) || printf("%u.%u", major, minor) < 0;
+}
+"""
+
+
+@pytest.mark.parametrize("words", [[], ["create-first"]])
+def test_dropin_chooses_alike_whichever_call_comes_first(words, tmp_path):
+    real, source = REAL["12.9"], Path(tmp_path, "client.c")
+    source.write_text(CLIENT)
+    must("gcc", source, f"-I{real.include}", real.path, "-o", tmp_path / "client")
+    shutil.copy(REAL["12.1"].path, tmp_path)
+    places = {"LD_PRELOAD": dropin(12), "LD_LIBRARY_PATH": os.fspath(real.path.parent)}
+    assert must(tmp_path / "client", *words, **places) == "12.9"
