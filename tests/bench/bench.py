@@ -12,16 +12,20 @@ import time
 from pathlib import Path
 from statistics import median
 
+from starts import starts
 from support import samples
 from support.environments import venv
 from support.places import REAL, REALS, RELEASE_PREFIX, ROOT, dropin, must, variables
 
-REAL_13 = REAL["13.0"].path
 DROPIN = dropin(13, RELEASE_PREFIX)
 API = RELEASE_PREFIX / "lib/libnvjl.so.1"
 NVJL = RELEASE_PREFIX / "bin/nvjl"
 WORK = Path(tempfile.mkdtemp(prefix="nvjl-bench-"))
 IDLE = WORK / "idle.so"  # the fake library, which does next to nothing
+
+
+def real_13():
+    return REAL["13.0"].path
 
 
 def measure(*words, **added):
@@ -47,11 +51,25 @@ def report(name, pairs, target, unit="ms", gain=False):
     print(f"{name:44}{theirs:>13}{ours:>13}{ratio:10.3f}x   {verdict}", flush=True)
 
 
-def jobs(name, data, rounds, target, *, count=1, threads=1, lto="-", unit="ms", gain=False):
+def jobs(
+    name, data, rounds, target, *, count=1, threads=1, lto="-", unit="ms", gain=False, **added
+):
     processes = rounds // 30 or 1  # each lays memory out anew, which shifts a ratio
     (WORK / "input").write_bytes(data)
-    words = ["jobs", rounds // processes, threads, count, WORK / "input", lto, REAL_13, DROPIN, API]
-    rows = [row for _ in range(processes) for row in measure(*words, NVJL_LIBRARY=REAL_13)]
+    words = [
+        "jobs",
+        rounds // processes,
+        threads,
+        count,
+        WORK / "input",
+        lto,
+        real_13(),
+        DROPIN,
+        API,
+    ]
+    rows = [
+        row for _ in range(processes) for row in measure(*words, NVJL_LIBRARY=real_13(), **added)
+    ]
     for index, face in ((1, "drop-in"), (2, "C API")):
         pairs = [(row[0] / count / threads, row[index] / count / threads) for row in rows]
         report(f"{name}, {face}", pairs, target, unit, gain)
@@ -67,21 +85,23 @@ def long_job(name, data, rounds, lto="-"):
 
 
 def load():
-    rounds = [[measure("load", each)[0] for each in (REAL_13, DROPIN)] for _ in range(101)]
+    rounds = [[measure("load", each)[0] for each in (real_13(), DROPIN)] for _ in range(101)]
     report("Loading", [(a[0], b[0]) for a, b in rounds], 40, "µs", gain=True)
     report("Memory after loading", [(a[1], b[1]) for a, b in rounds], 100, "KB", gain=True)
-    print(f"A stripped drop-in has {DROPIN.stat().st_size / 1e3:.0f} KB (at most 150).")
+    print(f"A stripped drop-in has {DROPIN.stat().st_size / 1e3:.0f} KB (at most 170).")
 
 
 def first():
     path = ":".join(str(each.path.parent) for each in REALS[:10])
-    faces = (REAL_13, DROPIN)
-    (WORK / "input").write_bytes(samples.text("store.ptx") + b"\0")
-    pairs = [
-        [measure("first", each, WORK / "input", LD_LIBRARY_PATH=path)[0][0] for each in faces]
-        for _ in range(101)
-    ]
-    report("Load, search and first link (ten libraries)", pairs, 1.10)
+    (WORK / "input").write_bytes(samples.nvrtc("CUBIN", "13.0"))
+
+    def seconds(face):
+        return measure("first", face, WORK / "input", LD_LIBRARY_PATH=path)[0][0]
+
+    for name, face in (("drop-in", DROPIN), ("C API", API)):
+        turns = [[seconds(each) for each in (real_13(), face, face, real_13())] for _ in range(150)]
+        pairs = [((a + d) / 2, (b + c) / 2) for a, b, c, d in turns]
+        report(f"Load, search and first link, {name}", pairs, 1.10)
 
 
 def cheap():
@@ -113,6 +133,55 @@ def heavy():
     long_job("20 MB of PTX", samples.text("store.ptx") + ptx.encode() + b"\0", 24)
 
 
+def kernels(toolkit, count):
+    """LTO-IR that takes the library a while."""
+    step = "x = sinf(x * v[{0}]) + powf(x, v[{0} + 1]);"
+    body = "".join(map(step.format, range(8)))
+    kernel = "__global__ void k{}(float *v) {{ float x = *v; {} *v = x; }}"
+    source = "".join(kernel.format(index, body) for index in range(count))
+    return samples.nvrtc("LTOIR", toolkit, source=source)
+
+
+def isolated():
+    cubin = samples.nvrtc("CUBIN", "13.0")
+    jobs("Isolated: one small cubin", cubin, 600, 3, count=10, unit="µs", NVJL_ISOLATE=1)
+    jobs("Isolated: LTO", kernels("13.0", 2), 120, 1.03, lto="lto", NVJL_ISOLATE=1)
+
+
+def parallel():
+    """12.4 runs one LTO job at a time in a process. This part needs no other release."""
+    real, cores = REAL["12.4"].path, len(os.sched_getaffinity(0))
+    (WORK / "input").write_bytes(kernels("12.4", 2))
+
+    def job_seconds(threads, face):
+        words = ["jobs", 3, threads, 3, WORK / "input", "lto", face]
+        rows = measure(*words, NVJL_LIBRARY=real, NVJL_ISOLATE=1)
+        return median(row[0] for row in rows) / 3 / threads
+
+    sides = [(1, real), (cores, real), (cores, dropin(12, RELEASE_PREFIX))]
+    turns = [[job_seconds(*side) for side in (sides[0], sides[2])] for _ in range(7)]
+    report(f"Isolated: LTO on 12.4 from {cores} threads", turns, round(0.8 * cores, 1), gain=True)
+    gain = median(one for one, _ in turns) / job_seconds(*sides[1])
+    print(f"  The library used directly gains {gain:.2f}x from those threads.")
+
+
+def command():
+    """Each fatbin holds a compressed cubin with a kernel of another name."""
+    fatbin = samples.fatbin(toolkit="13.0")
+    cubin = samples.nvrtc("CUBIN", "13.0")
+    files = [WORK / f"{index}.fatbin" for index in range(400)]
+    for index, file in enumerate(files):
+        renamed = cubin.replace(b"store_seven", b"store_%05d" % index)
+        file.write_bytes(samples.with_entry(fatbin, renamed))
+
+    direct = [WORK / "measure", "files", real_13(), *files]
+    ours = [NVJL, "link", "--library", real_13(), "-arch=sm_80", *files, "-o", WORK / "out"]
+    must(*direct), must(*ours)
+    report(
+        "nvjl link, 400 compressed fatbins", [(wall(*direct), wall(*ours)) for _ in range(31)], 2
+    )
+
+
 def python():
     env = venv(WORK / "env", "bindings/13", "nvjitlink/13.0")
     ask = [env.python, "-c", "from cuda.bindings import nvjitlink; print(nvjitlink.version())"]
@@ -123,12 +192,6 @@ def python():
         5,
         gain=True,
     )
-
-    plain, env = (venv(WORK / name, "nvjitlink/13.0") for name in ("plain", "enabled"))
-    must(NVJL, "enable", env.python)
-    turns = [[wall(each.python, "-c", "") for each in (env, plain, plain, env)] for _ in range(400)]
-    added = median(a - b - c + d for a, b, c, d in turns) / 2
-    print(f"nvjl enable adds {added * 1e3:.2f} ms to Python's start (at most 1.5).")
 
 
 def search():
@@ -167,10 +230,17 @@ def sparse_copy(source, target, edge=1 << 20):
 
 
 def main(names):
-    parts = {each.__name__: each for each in (load, first, cheap, heavy, python, search)}
+    parts = {
+        each.__name__: each
+        for each in (load, first, cheap, heavy, isolated, parallel, command, python, starts, search)
+    }
     if unknown := set(names) - set(parts):
         sys.exit(f"bench: there is no part {unknown.pop()!r}, only {', '.join(parts)}")
-    sources = [ROOT / "tests/bench/measure.c", ROOT / "loader/platform/linux/file.c"]
+    sources = [
+        ROOT / "tests/bench/measure.c",
+        ROOT / "loader/platform/linux/file.c",
+        ROOT / "loader/platform/fill.c",
+    ]
     flags = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}", "-pthread", "-ldl"]
     must("cc", *sources, *flags, "-o", WORK / "measure")
     version = ["-DFAKE_MAJOR=13", "-DFAKE_MINOR=0"]

@@ -4,6 +4,7 @@
  *
  *	measure load LIBRARY                             seconds and bytes that dlopen() takes
  *	measure first LIBRARY FILE                       seconds to load it and link once
+ *	measure files LIBRARY FILE...                    loads it, and links the files
  *	measure jobs ROUNDS THREADS JOBS FILE lto|- LIBRARY...
  *		a line of seconds for each round, in which the libraries take turns
  */
@@ -125,6 +126,21 @@ static void read_input(const char *path)
 	require(!nj_file_read(&input, path, 1 << 30, 0), "read the input");
 }
 
+static void link_files(const struct nj_dispatch *call, char **paths)
+{
+	size_t size;
+	void *cubin;
+	void *job;
+
+	require(!call->Create(&job, option_count, options), "create a job");
+	for (; *paths; paths++)
+		require(!call->AddFile(job, NVJL_INPUT_ANY, *paths), "add a file");
+	require(!call->Complete(job) && !call->GetLinkedCubinSize(job, &size), "link");
+	cubin = malloc(size);
+	require(!call->GetLinkedCubin(job, cubin), "read the output");
+	free(cubin);
+}
+
 static void time_jobs(char **argv, int face_count)
 {
 	long rounds = strtol(argv[0], NULL, 10);
@@ -137,7 +153,7 @@ static void time_jobs(char **argv, int face_count)
 	option_count += nj_equal(argv[4], "lto");
 	for (int i = 0; i < face_count; i++) {
 		open_face(&faces[i], argv[5 + i]);
-		link_all(&faces[i]);
+		time_turn(&faces[i], threads); /* which warms a worker for each thread */
 	}
 
 	jobs = strtol(argv[2], NULL, 10);
@@ -168,6 +184,9 @@ int main(int argc, char **argv)
 		open_face(&face, argv[2]);
 		link_all(&face);
 		printf("%.9f\n", now() - start);
+	} else if (argc > 3 && nj_equal(argv[1], "files")) {
+		open_face(&face, argv[2]);
+		link_files(&face.call, argv + 3);
 	} else if (argc > 7 && nj_equal(argv[1], "jobs")) {
 		time_jobs(argv + 2, argc - 7);
 	} else {

@@ -19,9 +19,11 @@ static nvjl_link *job;
 
 static void isolate(void)
 {
+	const char *worker = getenv("WORKER");
+
 	place("12.4", SO_12);
 	setenv("NVJL_ISOLATE", "1", 1);
-	setenv("NVJL_WORKER", getenv("WORKER"), 1);
+	setenv("NVJL_WORKER", worker ? worker : "", 1);
 }
 
 static nvjl_link *started(void)
