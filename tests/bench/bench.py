@@ -136,7 +136,7 @@ def heavy():
 def kernels(toolkit, count):
     """LTO-IR that takes the library a while."""
     step = "x = sinf(x * v[{0}]) + powf(x, v[{0} + 1]);"
-    body = "".join(map(step.format, range(8)))
+    body = "".join(map(step.format, range(3)))
     kernel = "__global__ void k{}(float *v) {{ float x = *v; {} *v = x; }}"
     source = "".join(kernel.format(index, body) for index in range(count))
     return samples.nvrtc("LTOIR", toolkit, source=source)
