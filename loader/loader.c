@@ -12,7 +12,7 @@ struct choice {
 	unsigned last;
 
 	_Atomic(const struct nj_library *) library; /* described; NULL while there is none */
-	_Atomic(const char *) origin;		    /* NULL once it has been logged */
+	_Atomic(const char *) origin;
 	atomic_uint newest[NJ_LAST_MAJOR - NJ_FIRST_MAJOR + 1];
 	char versions[];
 };
@@ -179,10 +179,11 @@ static const struct nj_library *search_and_remember(struct choice *choice,
 	search_for(&attempt, choice, request, report);
 	if (!choice)
 		return NULL;
-	if (atomic_compare_exchange_strong(&choice->library, &stale,
-					   attempt.opened ? attempt.described : NULL))
+	if (attempt.opened)
 		atomic_store(&choice->origin, attempt.origin);
-	else if (attempt.opened && stale && stale != attempt.described)
+	if (!atomic_compare_exchange_strong(&choice->library, &stale,
+					    attempt.opened ? attempt.described : NULL) &&
+	    attempt.opened && stale && stale != attempt.described)
 		return try_library(stale, opener, &refusal); /* a racing thread's came first */
 	return attempt.opened;
 }
@@ -194,17 +195,13 @@ const struct nj_library *nj_load(const struct nj_request *request, const struct 
 	const struct nj_library *known = choice ? atomic_load(&choice->library) : NULL;
 	struct nj_identity refusal;
 	const struct nj_library *library = known ? try_library(known, opener, &refusal) : NULL;
-	const char *origin;
 
 	if (!library)
 		library = search_and_remember(choice, known, request, opener, report);
-	if (!library || !opener || !atomic_load(&choice->origin))
-		return library;
-
-	origin = atomic_exchange(&choice->origin, NULL);
-	if (origin)
+	if (library && opener && !atomic_load(&library->announced) &&
+	    !atomic_exchange(&((struct nj_library *)library)->announced, true))
 		nj_log(&request->logger, NJ_LOG_INFO, "using nvJitLink %u.%u: %s (%s)",
-		       NJ_DOTTED(library->release), library->path, origin);
+		       NJ_DOTTED(library->release), library->path, atomic_load(&choice->origin));
 	return library;
 }
 

@@ -16,7 +16,8 @@ struct nj_library {
 	void *(*private_api)(int); /* or NULL */
 	uint32_t functions;	   /* NJ_FUNCTION_BIT()s */
 	unsigned release;
-	bool logs_jobs; /* NVJL_LOG was "debug" when it was first met */
+	bool logs_jobs;	       /* NVJL_LOG was "debug" when it was first met */
+	atomic_bool announced; /* the log has said that it is in use */
 	atomic_int patch;
 	void *handle;
 	atomic_long lock_holder; /* the thread that was left with the library's lock, or 0 */

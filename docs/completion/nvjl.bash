@@ -4,9 +4,9 @@
 _nvjl() {
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words='' i
 
-	# What follows "run --" is another command's.
+	# What follows "run --" or "doctor --run" is another command's.
 	for ((i = 2; i < COMP_CWORD; i++)); do
-		if [[ ${COMP_WORDS[1]} == run && ${COMP_WORDS[i]} == -- ]]; then
+		if [[ "${COMP_WORDS[1]} ${COMP_WORDS[i]}" =~ ^(run --|doctor --run)$ ]]; then
 			declare -F _command_offset >/dev/null && _command_offset $((i + 1))
 			return 0
 		fi
@@ -19,10 +19,11 @@ _nvjl() {
 		words='12 13'
 	elif [[ $current == -* ]]; then
 		case ${COMP_WORDS[1]} in
-		probe | inspect | doctor) words='--json' ;;
+		probe | inspect) words='--json' ;;
+		doctor) words='--json --strict --run' ;;
 		link) words='--each --ltoir --cuda --library -o -arch -lto -ptx -g -lineinfo -verbose' ;;
-		run) words='--cuda' ;;
-		enable) words='--cuda --dry-run --json' ;;
+		run) words='--cuda --audit --isolate' ;;
+		enable) words='--cuda --isolate --dry-run --json' ;;
 		esac
 		words+=' --help'
 	fi

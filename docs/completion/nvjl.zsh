@@ -10,6 +10,7 @@ local -a commands=(
   'disable:undo enable'
 )
 local help='(- *)--help[show help]' json='--json[print JSON]' cuda='--cuda=[the CUDA major]:major:(12 13)'
+local isolate='--isolate[link in worker processes]'
 
 if (( CURRENT == 2 )); then
   _arguments $help '(- *)--version[show the version]' '1: :{_describe command commands}'
@@ -20,7 +21,12 @@ shift words
 (( CURRENT-- ))
 case $words[1] in
   probe | inspect) _arguments -S $help $json '*:file:_files' ;;
-  doctor) _arguments -S $help $json '1:target:_files' ;;
+  doctor)
+    _arguments -S $help $json \
+      '--strict[fail if the verdict is unknown]' \
+      '--run[watch a command]:*::command:_normal' \
+      '*:target:_files'
+    ;;
   link)
     _arguments -S $help $cuda \
       '(--library)--each[run the job on every library]' \
@@ -32,7 +38,7 @@ case $words[1] in
       '-ptx[write PTX]' \
       '*:input:_files'
     ;;
-  run) _arguments -S $help $cuda '*:::command:_normal' ;;
-  enable) _arguments -S $help $cuda $json '--dry-run[write nothing]' '1:Python or prefix:_files' ;;
+  run) _arguments -S $help $cuda $isolate '--audit[answer each request by name]' '*:::command:_normal' ;;
+  enable) _arguments -S $help $cuda $isolate $json '--dry-run[write nothing]' '1:Python or prefix:_files' ;;
   disable) _arguments -S $help '1:Python or prefix:_files' ;;
 esac

@@ -128,7 +128,7 @@ static void read_input(const char *path)
 
 static void link_files(const struct nj_dispatch *call, char **paths)
 {
-	size_t size;
+	size_t size = 0;
 	void *cubin;
 	void *job;
 
@@ -136,7 +136,7 @@ static void link_files(const struct nj_dispatch *call, char **paths)
 	for (; *paths; paths++)
 		require(!call->AddFile(job, NVJL_INPUT_ANY, *paths), "add a file");
 	require(!call->Complete(job) && !call->GetLinkedCubinSize(job, &size), "link");
-	cubin = malloc(size);
+	cubin = malloc(size + 1);
 	require(!call->GetLinkedCubin(job, cubin), "read the output");
 	free(cubin);
 }

@@ -63,7 +63,6 @@ def test_zsh_completes(typed, completed):
         ("link a.ptx -o", "-o needs a value"),
         ("link --each --library x a.ptx", "do not go together"),
         ("inspect", "name a file"),
-        ("doctor a b", "name one target"),
         ("run", "name the command"),
         ("run --cuda 11 -- true", "--cuda takes 12 or 13"),
         ("enable a b", "name one environment"),
