@@ -45,7 +45,7 @@ bool nj_archive_members(const struct nj_input *input, nj_member_fn *fn, void *co
 
 struct reading {
 	struct nj_input *input;
-	bool stopped; /* the library stops at the first member that is no object */
+	bool stopped; /* on Linux, the library stops at the first member that is no object */
 };
 
 static bool has_device_code(const unsigned char *data, size_t size)
@@ -67,7 +67,7 @@ static bool read_member(void *context, const unsigned char *data, size_t size)
 		input->loss =
 			"has a member that is bare device code, which would be left out; pass that member by itself";
 		reading->stopped |= nj_is_fatbin(data, size) || code.kind != NVJL_INPUT_CUBIN;
-	} else if (!reading->stopped) {
+	} else if (NJ_LIBRARY_SKIPS_MEMBERS || !reading->stopped) {
 		reading->stopped = !nj_object_read(input, data, size);
 	} else if (has_device_code(data, size)) {
 		input->loss =

@@ -111,13 +111,22 @@ static bool is_definition(struct nj_image_symbol symbol)
 	       (type == SYMBOL_FUNCTION || type == SYMBOL_OBJECT || type == SYMBOL_CUDA_OBJECT);
 }
 
-static bool defines_nothing(const struct nj_symbols *symbols)
+static void note_what_it_lacks(struct nj_code *code, const struct nj_symbols *symbols)
 {
-	for (size_t i = 0; i < symbols->count; i++) {
-		if (is_definition(symbol_at(symbols, i)) && symbol_at(symbols, i).size)
-			return false;
+	bool has_variable = false;
+
+	/* Global symbols come last, so this seldom looks at more than one. */
+	for (size_t i = symbols->count; i; i--) {
+		struct nj_image_symbol symbol = symbol_at(symbols, i - 1);
+
+		if (!is_definition(symbol) || !symbol.size)
+			continue;
+		if ((symbol.info & 15) == SYMBOL_FUNCTION)
+			return;
+		has_variable = true;
 	}
-	return true;
+	code->no_functions = true;
+	code->empty = !has_variable;
 }
 
 bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
@@ -133,7 +142,7 @@ bool nj_cubin_read(struct nj_code *code, const unsigned char *data, size_t size,
 
 	if (code->version >= ABI_NEW)
 		read_notes(code, &sections);
-	code->empty = code->not_relocatable && defines_nothing(&sections.symbols);
+	note_what_it_lacks(code, &sections.symbols);
 	if (symbols)
 		*symbols = sections.symbols;
 	return true;

@@ -98,7 +98,7 @@ static size_t read_packed_weights(struct nj_bytes in, uint8_t *weights)
 {
 	const struct nj_fse_state *states[2];
 	struct nj_bits bits;
-	struct nj_fse fse;
+	struct nj_fse fse = { 0 };
 
 	if (!nj_fse_read(&fse, &in, NJ_HUFFMAN_MAX_LOG + 1, MAX_WEIGHTS_LOG) ||
 	    !nj_bits_open(&bits, in))

@@ -17,8 +17,8 @@ void nj_input_add_code(struct nj_input *input, const struct nj_code *code)
 		    other->target.variant == code->target.variant &&
 		    other->version == code->version && other->toolkit == code->toolkit &&
 		    other->not_relocatable == code->not_relocatable &&
-		    other->empty == code->empty && other->opaque == code->opaque &&
-		    other->barrier == code->barrier)
+		    other->no_functions == code->no_functions && other->empty == code->empty &&
+		    other->opaque == code->opaque && other->barrier == code->barrier)
 			return;
 	}
 	if (input->code_count < NJ_MAX_CODES)

@@ -105,10 +105,11 @@ static bool visit_member(void *context, const unsigned char *data, size_t size)
 	const struct parts *parts = context;
 	struct nj_input member;
 
-	/* The library passes over a cubin, and stops at anything else that is no object. */
+	/* On Linux, the library passes over a cubin, and stops at anything else that is no object.
+	 */
 	nj_input_read(&member, data, size);
 	if (member.kind != NVJL_INPUT_OBJECT)
-		return member.kind == NVJL_INPUT_CUBIN;
+		return NJ_LIBRARY_SKIPS_MEMBERS || member.kind == NVJL_INPUT_CUBIN;
 	return parts->fn(parts->context, &member);
 }
 

@@ -21,7 +21,8 @@ struct nj_code {
 	unsigned version;      /* of that format */
 	unsigned toolkit;      /* the release that made it, or 0 if it does not say */
 	bool not_relocatable;  /* known to be machine code that is not relocatable */
-	bool empty;	       /* not relocatable, but known to define nothing */
+	bool no_functions;     /* a cubin that is known to define none, */
+	bool empty;	       /* and no variable either */
 	bool opaque;	       /* compressed, so that only the entry's header was read */
 	enum nj_quirk barrier; /* releases that have this quirk cannot read it; or 0 */
 	struct {

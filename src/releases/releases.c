@@ -99,19 +99,6 @@ static const struct {
 	{ 121, "-af", { R(12, 9), NJ_ONWARD } },
 };
 
-/* Machine code for these chips, which are built into boards, mixes with none of its generation. */
-static const struct {
-	unsigned short number;
-	struct nj_span span;
-} lone_targets[] = {
-	{ 53,  { R(12, 0), NJ_ONWARD } },
-	{ 62,  { R(12, 0), NJ_ONWARD } },
-	{ 72,  { R(12, 0), R(13, 0) } },
-	{ 87,  { R(12, 0), R(13, 1) } },
-	{ 88,  { R(13, 0), R(13, 1) } },
-	{ 101, { R(12, 8), R(12, 9) } },
-};
-
 static const struct {
 	char name[48];
 	unsigned first;
@@ -244,34 +231,6 @@ bool nj_release_target(unsigned release, size_t index, struct nj_target *target)
 		index -= count;
 	}
 	return false;
-}
-
-static bool is_lone(unsigned release, unsigned number)
-{
-	for (size_t i = 0; i < NJ_COUNT(lone_targets); i++) {
-		if (lone_targets[i].number == number)
-			return nj_span_has(lone_targets[i].span, release);
-	}
-	return false;
-}
-
-/*
- * A few more pairs fail, but not always: 13.0 takes a cubin for sm_100 into sm_103 only after some
- * other jobs. Those are left to the library.
- */
-bool nj_release_refuses_target(unsigned release, struct nj_target code, struct nj_target wanted)
-{
-	/* CUDA 13 renamed sm_101. */
-	unsigned number = code.number == 101 && release >= R(13, 0) ? 110 : code.number;
-
-	if (number == wanted.number)
-		return code.variant == 'a' && wanted.variant != 'a' &&
-		       !(nj_quirks(release) & NJ_IGNORES_VARIANT);
-	if (number > wanted.number || number / 10 != wanted.number / 10U)
-		return true;
-	if (code.variant == 'a')
-		return release != R(12, 9) || number != 120;
-	return is_lone(release, number) || is_lone(release, wanted.number);
 }
 
 const char *nj_option_spelling(const char *option)

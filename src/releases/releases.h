@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * All that nvjl knows about how releases of nvJitLink differ. It explains failures and switches on
- * work-arounds; it never refuses what a library would accept. tests/real/test_releases.py checks
- * each row against the real libraries.
+ * work-arounds; nothing here may refuse what a library would link. tests/real/test_releases.py
+ * checks each row against the real libraries.
  */
 #pragma once
 
@@ -89,6 +89,15 @@ enum nj_format {
 	NJ_FORMAT_COUNT
 };
 
+/* The library's own numbers for why it failed to merge a cubin. It writes them to its log. */
+enum nj_merge_error {
+	NJ_MERGE_OK = 0,
+	NJ_MERGE_NOT_RELOCATABLE = 3,
+	NJ_MERGE_MISMATCH = 4, /* of the target or the toolkit */
+	NJ_MERGE_CONFLICT = 9, /* between two inputs' symbols */
+	NJ_MERGE_FINALIZE = 13,
+};
+
 /* The releases from @first to @last. Both are 0 if there are none. */
 struct nj_span {
 	unsigned first;
@@ -123,6 +132,15 @@ bool nj_release_target(unsigned release, size_t index, struct nj_target *target)
 
 /* Whether a known release is sure to refuse a bare cubin for @code when it links for @wanted. */
 bool nj_release_refuses_target(unsigned release, struct nj_target code, struct nj_target wanted);
+
+/* How a known release is sure to fail on a cubin of a fitting target that @toolkit made. */
+enum nj_merge_error nj_release_refuses_toolkit(unsigned release, unsigned toolkit,
+					       struct nj_target code, struct nj_target wanted);
+
+static inline bool nj_release_has_new_targets(unsigned release)
+{
+	return nj_release_format(release, NJ_FORMAT_CUBIN) >= NJ_NEW_CUBIN_ABI;
+}
 
 /* How to write an option that NVIDIA documents in a form that no release takes; else NULL. */
 const char *nj_option_spelling(const char *option);

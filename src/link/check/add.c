@@ -47,7 +47,7 @@ static int refuse_fatal(struct nj_addition *add)
 			return nj_explain_add(job, input, add->type, add->label,
 					      NVJL_ERROR_PTX_COMPILE);
 		if (code->kind == NVJL_INPUT_CUBIN && (job->quirks & NJ_CRASHES_ON_LATER_CUBIN) &&
-		    code->target.number >= NJ_FIRST_NEW_TARGET)
+		    code->target.number >= NJ_FIRST_NEW_TARGET && !code->no_functions)
 			return nj_explain_add(job, input, add->type, add->label,
 					      NVJL_ERROR_INVALID_INPUT);
 	}

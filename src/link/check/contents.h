@@ -11,7 +11,7 @@ enum nj_holding {
 	NJ_HOLDS_UNREAD = 1 << 2, /* such code, whose symbols are not among the definitions */
 };
 
-/* A copy of an input, or of a part of one, that lasts as long as the job. */
+/* A copy of an input, of a part of one or of its name, that lasts as long as the job. */
 struct nj_copy {
 	unsigned char *data;
 	size_t size;

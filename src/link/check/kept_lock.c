@@ -4,19 +4,10 @@
 #include "link/lock.h"
 #include "link/logs.h"
 
-static bool is_too_new(const struct nj_job *job, const struct nj_code *cubin)
-{
-	unsigned release = job->library->release;
-
-	if (NJ_MAJOR(cubin->toolkit) > NJ_MAJOR(release) && (job->quirks & NJ_TAKES_LATER_CUBIN))
-		return cubin->target.number >= NJ_FIRST_NEW_TARGET;
-	return cubin->toolkit > release;
-}
-
 /* A release with the new targets turns their cubins away from the old ones before it locks. */
 static bool fails_before_merge(const struct nj_job *job, const struct nj_code *cubin)
 {
-	return nj_release_format(job->library->release, NJ_FORMAT_CUBIN) >= NJ_NEW_CUBIN_ABI &&
+	return nj_release_has_new_targets(job->library->release) &&
 	       (cubin->target.number >= NJ_FIRST_NEW_TARGET) !=
 		       (job->options.target.number >= NJ_FIRST_NEW_TARGET);
 }
@@ -35,12 +26,8 @@ enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_c
 		return bare ? NJ_MERGE_MISMATCH : NJ_MERGE_OK;
 	if (cubin->not_relocatable)
 		return job->quirks & NJ_FAILS_ON_LOSS ? NJ_MERGE_NOT_RELOCATABLE : NJ_MERGE_OK;
-	if (!is_too_new(job, cubin))
-		return NJ_MERGE_OK;
-	return NJ_MAJOR(cubin->toolkit) > NJ_MAJOR(release) &&
-			       nj_release_format(release, NJ_FORMAT_CUBIN) >= NJ_NEW_CUBIN_ABI
-		       ? NJ_MERGE_FINALIZE
-		       : NJ_MERGE_MISMATCH;
+	return nj_release_refuses_toolkit(release, cubin->toolkit, cubin->target,
+					  job->options.target);
 }
 
 static void write_line(struct nj_text *out, unsigned error, const char *name)

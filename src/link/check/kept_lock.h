@@ -8,15 +8,6 @@
 
 #include "link/state.h"
 
-/* The library's own numbers for why that step failed. It writes them to its log. */
-enum nj_merge_error {
-	NJ_MERGE_OK = 0,
-	NJ_MERGE_NOT_RELOCATABLE = 3,
-	NJ_MERGE_MISMATCH = 4, /* of the target or the toolkit */
-	NJ_MERGE_CONFLICT = 9, /* between two inputs' symbols */
-	NJ_MERGE_FINALIZE = 13,
-};
-
 /* Whether it is worth looking for failures beforehand. The table cannot vouch for a later release.
  */
 static inline bool nj_foresees_lock(const struct nj_job *job)

@@ -94,10 +94,23 @@ static bool send_member(void *context, const struct nj_input *member)
 	return !members->result;
 }
 
-/* Every release crashes on an archive whose name is NULL. It logs NULL and "" alike. */
-static const char *name_for_library(const struct nj_addition *add)
+/*
+ * The library keeps the name's address for its later messages, so it gets one that lasts. Every
+ * release crashes on an archive whose name is NULL, and logs NULL and "" alike.
+ */
+static bool keep_name(struct nj_addition *add)
 {
-	return !add->name && add->input.kind == NVJL_INPUT_LIBRARY ? "" : add->name;
+	char *copy;
+
+	if (!add->name) {
+		add->name = add->input.kind == NVJL_INPUT_LIBRARY ? "" : NULL;
+		return true;
+	}
+	copy = strdup(add->name);
+	if (!copy || !keep(add->job, (unsigned char *)copy))
+		return false;
+	add->name = copy;
+	return true;
 }
 
 int nj_submit(struct nj_addition *add)
@@ -108,6 +121,8 @@ int nj_submit(struct nj_addition *add)
 	int type = add->type;
 	size_t size;
 
+	if (!keep_name(add))
+		return nj_refuse_no_memory(job);
 	if (type == NVJL_INPUT_ANY && add->input.kind &&
 	    ((job->quirks & NJ_NO_TYPE_ANY) || nj_job_strict(job)))
 		type = (int)add->input.kind;
@@ -126,7 +141,7 @@ int nj_submit(struct nj_addition *add)
 			return nj_refuse_no_memory(job);
 	}
 	if (type != NVJL_INPUT_LIBRARY || !(job->quirks & NJ_NO_ARCHIVES))
-		return job->call->AddData(job->real, type, data, size, name_for_library(add));
+		return job->call->AddData(job->real, type, data, size, add->name);
 
 	add->input.data = data;
 	nj_input_parts(&add->input, send_member, &members);
