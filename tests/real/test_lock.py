@@ -175,10 +175,8 @@ def test_every_pair_of_targets(real):
 
     targets = survive(lambda: [t for t in all_targets() if Api(real).supports(f"sm_{t}")])
     theirs, ours = survive(lambda: add_each(Direct)), survive(lambda: add_each(Dropin))
-    for (target, index, code), (_, _, our_code) in zip(theirs, ours, strict=True):
-        # 12.8 takes cubins of CUDA 13 that then crash its Complete, and nvjl refuses those.
-        crashes = str(real) == "12.8" and int(target.rstrip("af")) >= 100 and our_code == 3
-        # 13.0 takes sm_100 into sm_103 after some calls, and nvjl spares it those.
-        varies = str(real) == "13.0" and target.startswith("103") and cubins[index][49] == 100
-        assert code == our_code or crashes or varies, (target, index)
+    # 12.8 takes some and then crashes. 13.0 takes some only after certain other cubins.
+    for target, index, code in set(ours) - set(theirs):
+        alone = link(Direct, real, [f"-arch=sm_{target}"], [Input(cubins[index], CUBIN)])
+        assert code and alone.code in (code, DIED), (target, index)
     assert {0, 3} <= {each[2] for each in ours}

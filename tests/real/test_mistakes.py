@@ -356,6 +356,7 @@ def test_undefined_symbol(real):
         outcome = link(face, real, SM_80, inputs)
         assert outcome.code == 6
         assert ("only on stderr" if real.within(last="12.8") else name) in outcome.errors
+        assert f"'{name}' in 'the-input'" in outcome.errors + outcome.printed
     ours = command(real, SM_80, inputs)
     assert ours.code == 1 and name in ours.errors
 

@@ -61,28 +61,35 @@ def strings(options):
 
 
 class Job:
-    # Every input is fenced, and unreadable once it has been added.
+    # Every input and its name are fenced, and unreadable once they have been added.
     hostile = True
+    hostile_data = False
 
     def __init__(self):
         self.handle = c.c_void_p()
         self.buffers = []
 
     def add(self, given):
+        start = len(self.buffers)
+        name = None if given.name is None else self.hold(os.fsencode(given.name) + b"\0")
         if isinstance(given.content, Path):
-            return self.add_file(given.type, os.fsencode(given.content))
-        name = None if given.name is None else os.fsencode(given.name)
-        if given.content is None:
-            return self.add_data(given.type, None, c.c_size_t(100), name)
-
-        size = c.c_size_t(len(given.content))
-        if not self.hostile:
-            self.buffers.append(c.create_string_buffer(given.content, size.value + 64))
-            return self.add_data(given.type, self.buffers[-1], size, name)
-        self.buffers.append(fenced := Fenced(given.content))
-        code = self.add_data(given.type, fenced.pointer, size, name)
-        fenced.protect(len(fenced.map), 0)
+            code = self.add_file(given.type, self.hold(os.fsencode(given.content) + b"\0"))
+        elif given.content is None:
+            code = self.add_data(given.type, None, c.c_size_t(100), name)
+        else:
+            data = self.hold(given.content, self.hostile_data)
+            code = self.add_data(given.type, data, c.c_size_t(len(given.content)), name)
+        for each in self.buffers[start:]:
+            if isinstance(each, Fenced):
+                each.protect(len(each.map), 0)
         return code
+
+    def hold(self, data, fenced=False):
+        if fenced or self.hostile:
+            self.buffers.append(Fenced(data))
+            return self.buffers[-1].pointer
+        self.buffers.append(c.create_string_buffer(data, len(data) + 64))
+        return self.buffers[-1]
 
     def link(self, options, inputs, output="Cubin"):
         code = self.create(options)
@@ -152,13 +159,9 @@ class Direct(Dropin):
 
 
 class Hostile(Direct):
-    """NVIDIA's library, given inputs as nvjl's faces are."""
+    """NVIDIA's library, given the bytes of inputs as nvjl's faces are."""
 
-    def add(self, given):
-        self.hostile = True
-        code = super().add(given)
-        self.hostile = False
-        return code
+    hostile_data = True
 
 
 class Api(Job):
@@ -209,7 +212,7 @@ def in_another_thread(function, patient=True):
         time.sleep(0.002)
         with contextlib.suppress(OSError):
             asleep = asleep + 1 if status.read_text().rpartition(") ")[2][0] == "S" else 0
-    thread.join(60 if patient else 0)
+    thread.join(20 if patient else 0)
     return results[0] if results else BLOCKED
 
 

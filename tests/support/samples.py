@@ -3,6 +3,9 @@
 import ctypes as c
 import hashlib
 import os
+import pickle
+import struct
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -33,25 +36,39 @@ def kept(key, make):
     return path.read_bytes()
 
 
+def compile_here(kind, toolkit, options, source):
+    """None if NVRTC refuses. It stays loaded, so call this in a child."""
+    site = component(f"nvrtc/{toolkit}")
+    c.CDLL(only(site, "nvidia/*/lib/libnvrtc-builtins.so.*"))
+    library = c.CDLL(only(site, "nvidia/*/lib/libnvrtc.so.*"))
+    program, size = c.c_void_p(), c.c_size_t()
+    assert not library.nvrtcCreateProgram(c.byref(program), source.encode(), b"k.cu", 0, 0, 0)
+    array = (c.c_char_p * len(options))(*map(str.encode, options))
+    if library.nvrtcCompileProgram(program, len(options), array):
+        return None
+    assert not library[f"nvrtcGet{kind}Size"](program, c.byref(size))
+    buffer = c.create_string_buffer(size.value)
+    assert not library[f"nvrtcGet{kind}"](program, buffer)
+    return buffer.raw
+
+
 def nvrtc(kind, toolkit="12.0", arch=80, source=STORE, rdc=True, more=()):
     """`kind` is PTX, CUBIN or LTOIR."""
     options = [f"-arch={'compute' if kind == 'PTX' else 'sm'}_{arch}"]
     options += ["-rdc=true"] * rdc + ["-dlto"] * (kind == "LTOIR") + list(more)
+    job = (kind, toolkit, options, source)
+    return kept(job, lambda: survive(lambda: compile_here(*job)))
+
+
+def cubins(toolkit, targets):
+    """One for each of the targets that this toolkit has."""
 
     def build():
-        site = component(f"nvrtc/{toolkit}")
-        c.CDLL(only(site, "nvidia/*/lib/libnvrtc-builtins.so.*"))
-        library = c.CDLL(only(site, "nvidia/*/lib/libnvrtc.so.*"))
-        program, size = c.c_void_p(), c.c_size_t()
-        assert not library.nvrtcCreateProgram(c.byref(program), source.encode(), b"k.cu", 0, 0, 0)
-        array = (c.c_char_p * len(options))(*map(str.encode, options))
-        assert not library.nvrtcCompileProgram(program, len(options), array)
-        assert not library[f"nvrtcGet{kind}Size"](program, c.byref(size))
-        buffer = c.create_string_buffer(size.value)
-        assert not library[f"nvrtcGet{kind}"](program, buffer)
-        return buffer.raw
+        options = ([f"-arch=sm_{each}", "-rdc=true"] for each in targets)
+        made = (compile_here("CUBIN", toolkit, each, STORE) for each in options)
+        return pickle.dumps(list(filter(None, made)))
 
-    return kept((kind, toolkit, options, source), lambda: survive(build))
+    return pickle.loads(kept((toolkit, targets), lambda: survive(build)))
 
 
 def nvcc(*options, toolkit="12.0", source=STORE, file="k.cu"):
@@ -93,6 +110,22 @@ def gencode(arch, code):
 
 def fatbin(code="sm", arch=80, *options, **keywords):
     return nvcc("-rdc=true", "-fatbin", gencode(arch, code), *options, **keywords)
+
+
+def zstd(data, level="-3"):
+    return subprocess.check_output(["zstd", "-c", level], input=data)
+
+
+def with_entry(fatbin_in_zstd, content):
+    """The fatbin, with other content in its only entry."""
+    payload = zstd(content)
+    padded = payload + bytes(-len(payload) % 8)
+    [entry_header_size] = struct.unpack_from("<I", fatbin_in_zstd, 20)
+    headers = bytearray(fatbin_in_zstd[: 16 + entry_header_size])
+    struct.pack_into("<Q", headers, 8, entry_header_size + len(padded))
+    struct.pack_into("<QI", headers, 24, len(padded), len(payload))
+    struct.pack_into("<Q", headers, 72, len(content))
+    return bytes(headers) + padded
 
 
 def host_object(**keywords):
