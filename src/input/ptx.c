@@ -280,9 +280,17 @@ static bool has_bytes_to_hide(const struct nj_ptx_findings *ptx, unsigned quirks
 	       (ptx->non_ascii_string && must_hide(STRING, quirks));
 }
 
+/* On Windows, the library also refuses a text that ends inside a comment. */
 static bool needs_newline(const struct nj_input *input, unsigned quirks)
 {
-	return (quirks & NJ_PTX_FRAGILE) && input->data[input->ptx.length - 1] != '\n';
+	size_t length = input->ptx.length;
+	size_t line = length;
+
+	if (quirks & NJ_PTX_FRAGILE)
+		return input->data[length - 1] != '\n';
+	while (NJ_LIBRARY_NEEDS_COMMENT_END && line && input->data[line - 1] != '\n')
+		line--;
+	return line < length && nj_find_text(input->data + line, length - line, "//");
 }
 
 bool nj_ptx_needs_repair(const struct nj_input *input, unsigned quirks)

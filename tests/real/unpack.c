@@ -8,10 +8,9 @@ int main(int argc, char **argv)
 {
 	struct nj_file file;
 	unsigned char *out;
-	char buffer[128];
 	size_t room;
 
-	if (argc != 3 || nj_input_load(&file, argv[1], buffer, sizeof(buffer)))
+	if (argc != 3 || nj_input_load(&file, argv[1]))
 		return 2;
 	room = strtoul(argv[2], NULL, 10);
 	out = malloc(room);

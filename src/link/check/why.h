@@ -15,9 +15,12 @@ static inline int nj_verdict(const struct nj_job *job, nvjl_result cause, int re
 		return result;
 	if (nj_job_strict(job))
 		return (int)cause;
-	/* CUDA 13 tells more mistakes apart. It would not be outdated, so there it is no guide. */
+	/*
+	 * CUDA 13 tells more mistakes apart. But it too has no better result for PTX or a cubin
+	 * that is too new; it calls itself outdated only where CUDA 12 says INTERNAL.
+	 */
 	if (job->settings.results == NJ_RESULTS_CUDA_13 && (job->quirks & NJ_FEW_RESULTS) &&
-	    cause != NVJL_ERROR_OUTDATED_LIBRARY)
+	    (cause != NVJL_ERROR_OUTDATED_LIBRARY || result == NVJL_ERROR_INTERNAL))
 		return (int)cause;
 	return result;
 }
