@@ -33,6 +33,7 @@ static void take_outcome(const struct task *task, struct nj_job *job, struct out
 	enum nj_output output = task->wants_ltoir ? NJ_LTOIR : job->options.ptx ? NJ_PTX : NJ_CUBIN;
 	struct nj_text messages = { 0 };
 
+	nj_job_want_output(job, output);
 	*outcome = (struct outcome){ .result = nj_job_keep_output(job, output) };
 	if (outcome->result) {
 		outcome->cause = format("%s", job->cause.length ? job->cause.data

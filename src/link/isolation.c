@@ -56,11 +56,12 @@ static bool parse_seconds(const char *text, double *seconds)
 	return has_digit && !*text;
 }
 
-int nj_job_read_timeout(struct nj_job *job)
+int nj_job_set_time_limit(struct nj_job *job)
 {
 	const char *text = job->settings.timeout > 0 ? NULL : nj_getenv("NVJL_TIMEOUT");
 
-	if (!text || parse_seconds(text, &job->settings.timeout))
+	job->remote->time_limit = job->settings.timeout;
+	if (!text || parse_seconds(text, &job->remote->time_limit))
 		return 0;
 	return nj_refuse(
 		job, NVJL_ERROR_INVALID_INPUT,
@@ -72,7 +73,7 @@ struct nj_remote *nj_isolate(const struct nj_settings *settings, const struct nj
 {
 	struct nj_launch launch = { library->path, settings->worker, settings->worker_main };
 
-	return nj_remote_open(&launch, library->release, settings->timeout);
+	return nj_remote_open(&launch, library->release);
 }
 
 int nj_job_lose_worker(struct nj_job *job, const char *doing, const char *what)

@@ -7,8 +7,8 @@
 
 bool nj_isolation_wanted(const struct nj_settings *settings);
 
-/* Reads NVJL_TIMEOUT into the job's settings, unless they have a limit. */
-int nj_job_read_timeout(struct nj_job *job);
+/* Gives job->remote the time limit of the job's settings, or else NVJL_TIMEOUT. */
+int nj_job_set_time_limit(struct nj_job *job);
 
 /* As nj_remote_open(). */
 struct nj_remote *nj_isolate(const struct nj_settings *settings, const struct nj_library *library);

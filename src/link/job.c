@@ -206,17 +206,37 @@ static int completed_in_worker(struct nj_job *job, int result)
 	return result;
 }
 
+/* A library that the job chose may turn out too old only now. */
+static int complete(struct nj_job *job)
+{
+	bool first_time = !job->completed;
+	int result = nj_checked_complete(job, atomic_load(&unseen_inputs));
+
+	while (result && first_time && job->outdated &&
+	       nj_job_move_up(job, job->library->release + 1)) {
+		free(job->outputs[NJ_CUBIN].data); /* which only the checks have seen */
+		job->outputs[NJ_CUBIN].data = NULL;
+		if (job->lost)
+			return job->lost;
+		result = nj_checked_complete(job, atomic_load(&unseen_inputs));
+	}
+	return job->remote ? completed_in_worker(job, result) : result;
+}
+
 int nj_job_complete(struct nj_job *job)
 {
 	int result = begin_step(job);
 
-	if (result)
-		return end_step(job, result);
-	do
-		result = nj_checked_complete(job, atomic_load(&unseen_inputs));
-	while (result && !job->linked && nj_job_try_newer(job));
+	return end_step(job, result ? result : complete(job));
+}
 
-	if (job->remote)
-		result = completed_in_worker(job, result);
-	return end_step(job, job->lost ? job->lost : result);
+void nj_job_want_output(struct nj_job *job, enum nj_output output)
+{
+	unsigned needed;
+
+	if (output != NJ_LTOIR || !job->linked || job->failure || !job->options.lto)
+		return;
+	needed = nj_quirk_mended(NJ_LTOIR_OUTPUT_FAILS);
+	if (job->library->release < needed && nj_job_move_up(job, needed))
+		nj_job_complete(job);
 }

@@ -23,5 +23,8 @@ int nj_job_add_data(struct nj_job *job, int type, const void *data, size_t size,
 int nj_job_add_file(struct nj_job *job, int type, const char *path);
 int nj_job_complete(struct nj_job *job);
 
+/* Before an output is read: links the job again on another library if its own cannot give that. */
+void nj_job_want_output(struct nj_job *job, enum nj_output output);
+
 /* From now on, jobs may have inputs that were added through NJ_PRIVATE_API. */
 void nj_job_expect_unseen_inputs(void);

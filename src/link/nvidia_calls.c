@@ -52,6 +52,7 @@ int nj_nvidia_read_output(enum nj_results results, void *handle, enum nj_output 
 
 	if (result)
 		return result;
+	nj_job_want_output(job, output);
 	return size || buffer ? nj_job_read_output(job, output, size, buffer)
 			      : nj_result_in(results, NVJL_ERROR_NULL_INPUT);
 }

@@ -90,8 +90,12 @@ static int create_in_place(struct nj_job *job, const char *const *options, size_
 {
 	const struct nj_library *library = job->library;
 	unsigned built_for = job->settings.request.built_for;
-	int result = !job->remote && nj_lock_would_block(library) ? avoid_lock(job) : 0;
+	int result = 0;
 
+	if (job->remote)
+		result = nj_job_set_time_limit(job);
+	else if (nj_lock_would_block(library))
+		result = avoid_lock(job);
 	if (result)
 		return result;
 	if (library->release < built_for && insists_on_suffix()) {
@@ -147,7 +151,7 @@ static void forget_place(struct nj_job *job)
 	job->contents = (struct nj_contents){ 0 };
 	job->options = (struct nj_options){ 0 };
 	job->stale_errors = 0;
-	job->completed = job->outdated = false;
+	job->completed = job->linked = job->outdated = false;
 	nj_text_free(&job->cause);
 	for (size_t log = 0; log < NJ_LOG_COUNT; log++)
 		nj_text_free(&job->notes[log]);
@@ -161,7 +165,7 @@ static int move(struct nj_job *job, const struct nj_library *named,
 	int result;
 
 	if (!options)
-		return nj_refuse_no_memory(job);
+		return job->lost = nj_refuse_no_memory(job);
 	forget_place(job);
 	result = open_library(job, named, request);
 	if (!result) {
@@ -198,15 +202,6 @@ static bool wants_another(const struct nj_job *job, struct nj_request *request)
 	return best && best->release != job->library->release;
 }
 
-/* Whether the library was too old, and a newer one is there. */
-static bool wants_newer(struct nj_job *job, struct nj_request *request)
-{
-	if (!job->outdated || !job->may_choose || !job->library)
-		return false;
-	nj_needs_release(&job->needs, job->library->release + 1);
-	return wants_another(job, request);
-}
-
 int nj_job_place(struct nj_job *job, const char *const *options, size_t count)
 {
 	const struct nj_settings *settings = &job->settings;
@@ -219,10 +214,6 @@ int nj_job_place(struct nj_job *job, const char *const *options, size_t count)
 		return nj_job_result(job, NVJL_ERROR_NO_LIBRARY);
 	}
 	job->isolated = nj_isolation_wanted(settings);
-	result = job->isolated ? nj_job_read_timeout(job) : 0;
-	if (result)
-		return result;
-
 	nj_journal_add_options(&job->journal, options, count);
 	usual = nj_usual_among_several(settings);
 	if (usual) {
@@ -237,7 +228,8 @@ int nj_job_place(struct nj_job *job, const char *const *options, size_t count)
 	result = open_library(job, settings->library, usual ? &request : NULL);
 	if (!result)
 		result = create_in_place(job, options, count);
-	return result && wants_newer(job, &request) ? move(job, NULL, &request) : result;
+	return result && job->outdated && nj_job_move_up(job, job->library->release + 1) ? job->lost
+											 : result;
 }
 
 int nj_job_keep_going(struct nj_job *job)
@@ -275,11 +267,15 @@ int nj_job_meet_input(struct nj_job *job, int type, const void *data, size_t siz
 	return 0;
 }
 
-bool nj_job_try_newer(struct nj_job *job)
+bool nj_job_move_up(struct nj_job *job, unsigned release)
 {
 	struct nj_request request;
 
-	return wants_newer(job, &request) && !move(job, NULL, &request);
+	nj_needs_release(&job->needs, release);
+	if (!wants_another(job, &request))
+		return false;
+	move(job, NULL, &request);
+	return true;
 }
 
 int nj_job_bring_here(struct nj_job *job)

@@ -17,8 +17,11 @@ int nj_job_keep_going(struct nj_job *job);
 int nj_job_meet_input(struct nj_job *job, int type, const void *data, size_t size, const char *name,
 		      bool is_file);
 
-/* After Complete has failed: whether the job was moved to a newer library, to complete it there. */
-bool nj_job_try_newer(struct nj_job *job);
+/*
+ * Moves a job to a library of @release or later, if it may still choose and there is one. Returns
+ * whether it moved; then job->lost is the result. It has to be completed again.
+ */
+bool nj_job_move_up(struct nj_job *job, unsigned release);
 
 /* Brings a job into this process for good, where job->real is the library's own handle. */
 int nj_job_bring_here(struct nj_job *job);

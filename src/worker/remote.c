@@ -313,8 +313,7 @@ const struct nj_dispatch nj_remote_calls = {
 #undef X
 };
 
-struct nj_remote *nj_remote_open(const struct nj_launch *launch, unsigned release,
-				 double time_limit)
+struct nj_remote *nj_remote_open(const struct nj_launch *launch, unsigned release)
 {
 	struct nj_remote *remote = malloc(sizeof(*remote));
 	struct nj_worker *worker = remote ? nj_worker_take(launch) : NULL;
@@ -323,7 +322,7 @@ struct nj_remote *nj_remote_open(const struct nj_launch *launch, unsigned releas
 		free(remote);
 		return NULL;
 	}
-	*remote = (struct nj_remote){ worker, .release = release, .time_limit = time_limit };
+	*remote = (struct nj_remote){ worker, .release = release };
 	nj_worker_lock(worker);
 	attach(remote);
 	nj_worker_unlock(worker);

@@ -23,7 +23,7 @@ struct nj_remote {
 	unsigned release;
 	bool untried;	   /* the worker was running before, and may have ended since */
 	bool distrusted;   /* set it, and the worker gets no further job */
-	double time_limit; /* or 0 */
+	double time_limit; /* in seconds; 0 until it is set */
 	double time_spent;
 
 	/* Once this is set, every call returns it: NVJL_ERROR_NO_WORKER, _WORKER_DIED and so on. */
@@ -40,8 +40,7 @@ struct nj_remote {
 extern const struct nj_dispatch nj_remote_calls;
 
 /* NULL if memory ran out. Otherwise see ->failure, and close it either way. */
-struct nj_remote *nj_remote_open(const struct nj_launch *launch, unsigned release,
-				 double time_limit);
+struct nj_remote *nj_remote_open(const struct nj_launch *launch, unsigned release);
 void nj_remote_close(struct nj_remote *remote);
 
 /*

@@ -70,6 +70,13 @@ def test_job_goes_back_if_the_older_library_cannot_complete_it(isolate):
     assert outcome == link(Direct, NEW, options, inputs)
 
 
+def test_job_goes_back_for_an_output_that_the_older_library_lacks():
+    new, inputs = REAL["13.4"], [Input(ltoir("12.4"))]
+    expected = link(Direct, new, LTO, inputs, "LTOIR")
+    assert expected.output
+    assert link(Unnamed, None, LTO, inputs, "LTOIR", NVJL_PATH=f"{OLD.path}:{new.path}") == expected
+
+
 def test_choice_is_made_for_each_job():
     def jobs():
         first = Unnamed().link(SM_80, [Input(STORE)]).output

@@ -31,7 +31,7 @@ enum {
 
 struct worker {
 	pid_t pid;
-	int printed;
+	int fds[NJ_WORKER_FDS];
 	double kill_at; /* 0 while the caller wants it */
 };
 
@@ -130,41 +130,67 @@ static _Noreturn void work(struct supervisor *self, const int *fds)
 	close(fds[NJ_FD_MESSAGES]);
 	close(fds[NJ_FD_PRINTED]);
 	close(self->signals);
-	for (size_t i = 0; i < self->count; i++)
-		close(self->workers[i].printed);
+	for (size_t i = 0; i < self->count; i++) {
+		close(self->workers[i].fds[NJ_FD_MESSAGES]);
+		close(self->workers[i].fds[NJ_FD_PRINTED]);
+	}
 
 	nj_server_run(&self->server);
+	shutdown(NJ_SOCKET_FD, SHUT_RDWR);
 	exit(EXIT_SUCCESS);
 }
 
-/* If this fails, the caller sees its sockets close. */
-static void take_request(struct supervisor *self)
+/* Closing is not enough: if the caller forked while it made these, its child has copies. */
+static void hang_up(const int *fds)
+{
+	for (int i = 0; i < NJ_WORKER_FDS; i++) {
+		shutdown(fds[i], SHUT_RDWR);
+		close(fds[i]);
+	}
+}
+
+static bool receive_request(int *fds)
 {
 	struct nj_fd_packet packet;
 	const void *received = nj_fd_packet_init(&packet);
-	struct worker *workers;
-	int fds[NJ_WORKER_FDS];
-	pid_t pid = -1;
 
-	if (recvmsg(NJ_SOCKET_FD, &packet.header, 0) <= 0 ||
-	    packet.header.msg_controllen < CMSG_LEN(sizeof(fds))) {
+	if (recvmsg(NJ_SOCKET_FD, &packet.header, MSG_DONTWAIT) <= 0 ||
+	    packet.header.msg_controllen < CMSG_LEN(NJ_WORKER_FDS * sizeof(*fds)))
+		return false;
+	memcpy(fds, received, NJ_WORKER_FDS * sizeof(*fds));
+	return true;
+}
+
+static void take_request(struct supervisor *self)
+{
+	struct worker worker = { .pid = -1 };
+	struct worker *workers;
+
+	if (!receive_request(worker.fds)) {
 		self->dismissed = true;
 		return;
 	}
-	memcpy(fds, received, sizeof(fds));
-
 	workers = realloc(self->workers, (self->count + 1) * sizeof(*workers));
 	if (workers) {
 		self->workers = workers;
-		pid = fork();
+		worker.pid = fork();
 	}
-	if (!pid)
-		work(self, fds);
-	close(fds[NJ_FD_MESSAGES]);
-	if (pid > 0)
-		workers[self->count++] = (struct worker){ pid, fds[NJ_FD_PRINTED], 0 };
+	if (!worker.pid)
+		work(self, worker.fds);
+	if (worker.pid > 0)
+		workers[self->count++] = worker;
 	else
-		close(fds[NJ_FD_PRINTED]);
+		hang_up(worker.fds);
+}
+
+/* A caller whose request came too late then starts a new supervisor. */
+static void turn_away_requests(void)
+{
+	int fds[NJ_WORKER_FDS];
+
+	shutdown(NJ_SOCKET_FD, SHUT_RDWR);
+	while (receive_request(fds))
+		hang_up(fds);
 }
 
 static void reap(struct supervisor *self)
@@ -179,8 +205,9 @@ static void reap(struct supervisor *self)
 		for (size_t i = 0; i < self->count; i++) {
 			if (self->workers[i].pid != pid)
 				continue;
-			send(self->workers[i].printed, &obituary, sizeof(obituary), MSG_DONTWAIT);
-			close(self->workers[i].printed);
+			send(self->workers[i].fds[NJ_FD_PRINTED], &obituary, sizeof(obituary),
+			     MSG_DONTWAIT);
+			hang_up(self->workers[i].fds);
 			self->workers[i] = self->workers[--self->count];
 		}
 	}
@@ -198,7 +225,7 @@ static bool take_turn(struct supervisor *self)
 	fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
 	for (size_t i = 0; i < self->count; i++)
 		fds[FIRST_WORKER + i].fd =
-			self->workers[i].kill_at > 0 ? -1 : self->workers[i].printed;
+			self->workers[i].kill_at > 0 ? -1 : self->workers[i].fds[NJ_FD_PRINTED];
 	poll(fds, FIRST_WORKER + self->count, TICK_MS);
 
 	/* The caller's sockets do not close with it if it has left a forked child behind. */
@@ -241,6 +268,7 @@ int nj_worker_main(char **argv)
 		if (self.count || leave_at == 0)
 			leave_at = nj_now() + LINGER_SECONDS;
 	} while (take_turn(&self) && (self.count || (!self.dismissed && nj_now() < leave_at)));
+	turn_away_requests();
 	free(self.workers);
 	exit(EXIT_SUCCESS);
 }
