@@ -61,12 +61,20 @@ static void add_prefix(struct nj_plan *plan, const struct nj_python *python, con
 		add_if_present(plan, python, major, prefix, "lib");
 }
 
+/* A drop-in that is copied into another environment will not see what was installed with nvjl. */
+static void begin_search(struct nj_search *search, const struct nj_request *request)
+{
+	nj_search_init(search, request);
+	for (size_t i = 0; request->program && i < search->process.count; i++)
+		search->process.objects[i].is_nvjl = false;
+}
+
 /* The first library that nvjl's own search meets, in the tiers up to @last. */
 static void add_first_found(struct nj_plan *plan, const struct nj_python *python, enum nj_tier last)
 {
 	struct nj_search search;
 
-	nj_search_init(&search, &(struct nj_request){ .program = python->program });
+	begin_search(&search, &(struct nj_request){ .program = python->program });
 	while (nj_find_next(&search) && search.reached < last)
 		continue;
 	for (size_t i = 0; !plan->count && i < search.count; i++) {
@@ -129,7 +137,7 @@ static bool find_library(struct nj_plan_entry *entry, const struct nj_python *py
 	struct nj_search search;
 	bool found;
 
-	nj_search_init(&search, &request);
+	begin_search(&search, &request);
 	nj_find_next(&search);
 	if (python->starting && !search.exhausted)
 		nj_search_file(&search, entry->library);
@@ -184,7 +192,7 @@ static void explain_absence(const struct nj_python *python, struct nj_text *out)
 	};
 	struct nj_search search;
 
-	nj_search_init(&search, &request);
+	begin_search(&search, &request);
 	nj_find_all(&search);
 	nj_report_search(&search, out);
 	nj_search_free(&search);

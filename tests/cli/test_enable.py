@@ -135,6 +135,13 @@ def test_library_that_only_the_loader_knows(tmp_path):
     assert env.loads(**STALE)
 
 
+def test_library_beside_nvjl_is_not_counted_on(tmp_path):
+    copy = shutil.copytree(PREFIX, tmp_path / "nvjl", symlinks=True)
+    (copy / "lib/libnvJitLink.so.12").symlink_to(REAL["12.9"].path)
+    env = venv(tmp_path / "env")
+    assert "12.0.76" in must(copy / "bin/nvjl", "enable", "--cuda=12", env.python, **STALE)
+
+
 def test_cuda_option_pins_the_major(tmp_path):
     env = venv(tmp_path, "nvjitlink/12.4", "nvjitlink/13.0", "bindings/12")
     must(NVJL, "enable", "--cuda=12", env.python)

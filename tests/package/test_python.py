@@ -8,7 +8,7 @@ import pytest
 from support.clients import PTX_FILE, build_client
 from support.environments import UNDEFINED, install, venv
 from support.places import NVJL, REAL, component, must, run
-from support.starting import STALE, freeze
+from support.starting import STALE, build_opener, freeze
 
 
 @pytest.fixture
@@ -73,6 +73,14 @@ def test_activate_with_a_damaged_installation(python):
 def test_activate_on_another_system(python):
     said = python("import sys; sys.platform = 'win32'; print(nvjl.activate().message, mapped())")
     assert said.endswith("is for Linux only. False")
+
+
+def test_audit_module_of_the_wheel(wheel, tmp_path):
+    """Another compiler and linker made it, and the tables that it reads in the drop-in."""
+    zipfile.ZipFile(wheel).extractall(tmp_path)
+    command = [build_opener(tmp_path / "opener"), "libnvJitLink.so.12"]
+    added = {"LD_AUDIT": tmp_path / "nvjl/lib/nvjl/nvjl-audit.so", "LD_LIBRARY_PATH": "."}
+    assert must(*command, cwd=REAL["12.1"].path.parent, **added) == "12.1 drop-in\n"
 
 
 FROZEN = """
