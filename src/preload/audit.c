@@ -162,12 +162,13 @@ static void restart_without_module(const char *culprit)
 
 PUBLIC unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
 {
+	static uint64_t tls;
 	char *slot = NULL;
 
 	(void)space;
 	(void)cookie;
 	if (!started && (nj_clashes_by_name(map->l_name) ||
-			 (nj_map_has_static_tls(map) && nj_clashes_by_size(map->l_name))))
+			 (nj_map_has_static_tls(map) && nj_clashes_by_size(map->l_name, &tls))))
 		restart_without_module(map->l_name);
 
 	if (*answer && nj_equal(map->l_name, answer))

@@ -20,21 +20,18 @@ bool nj_clashes_by_name(const char *path)
 	return false;
 }
 
-bool nj_clashes_by_size(const char *path)
+bool nj_clashes_by_size(const char *path, uint64_t *total)
 {
 	const Elf64_Dyn *flags;
 	struct nj_elf elf;
-	uint64_t size = 0;
-	bool clashes;
 
 	if (nj_elf_open(&elf, path) != NJ_ELF_OK)
 		return false;
-	for (size_t i = 0; i < elf.header.e_phnum; i++) {
-		if (elf.segments[i].p_type == PT_TLS)
-			size = elf.segments[i].p_memsz;
-	}
 	flags = nj_elf_entry(&elf, DT_FLAGS);
-	clashes = flags && (flags->d_un.d_val & DF_STATIC_TLS) && size > SPARE_TLS;
+	for (size_t i = 0; i < elf.header.e_phnum; i++) {
+		if (elf.segments[i].p_type == PT_TLS && flags && (flags->d_un.d_val & DF_STATIC_TLS))
+			*total += elf.segments[i].p_memsz;
+	}
 	nj_elf_close(&elf);
-	return clashes;
+	return *total > SPARE_TLS;
 }

@@ -158,9 +158,9 @@ def test_steps_aside_for_a_future_release(tmp_path):
 def clashing(kind, tmp_path):
     """A program that any audit module kills."""
     if kind == "large TLS":
-        source = '__attribute__((tls_model("initial-exec"))) __thread char room[9000];'
+        source = 'static __attribute__((tls_model("initial-exec"))) __thread char room[1000];'
         source += "char *get(void) { return room; }"
-        flags = [compile_c(tmp_path / "libroomy.so", source, "-shared", "-fPIC")]
+        flags = [compile_c(tmp_path / f"lib{i}.so", source, "-shared", "-fPIC") for i in range(4)]
     else:
         flags = {
             "Debian's jemalloc": ["-l:libjemalloc.so.2"],

@@ -79,11 +79,13 @@ bool started_drops_preload(const struct started *started)
 
 const char *started_clash(const struct started *started)
 {
+	uint64_t tls = 0;
+
 	/* The first object is the program, whose own storage is laid out in time. */
 	for (size_t i = 1; i < started->objects.count; i++) {
 		const char *path = started->objects.items[i];
 
-		if (nj_clashes_by_name(path) || nj_clashes_by_size(path))
+		if (nj_clashes_by_name(path) || nj_clashes_by_size(path, &tls))
 			return path;
 	}
 	return NULL;
