@@ -63,7 +63,7 @@ places = {
   'ALIAS': dropin_alias.full_path(),
 }
 
-foreach name : ['rejection', 'choice', 'missing', 'api', 'traps', 'allocation', 'isolation']
+foreach name : ['rejection', 'choice', 'missing', 'api', 'embedding', 'traps', 'allocation', 'isolation']
   # Allocations can be made to fail only in code that is linked into the test.
   own = name == 'allocation'
   program = executable(
