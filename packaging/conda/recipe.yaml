@@ -16,7 +16,7 @@ build:
   number: 0
 
 outputs:
-  # The libraries, the drop-ins, the header and the command.
+  # The libraries, the drop-ins, the headers, the worker and the command.
   - package:
       name: libnvjl
     build:
@@ -40,7 +40,10 @@ outputs:
           files:
             - bin/nvjl
             - include/nvjl.h
+            - include/nvjl-compat/nvJitLink.h
+            - lib/libnvjl-compat.a
             - lib/libnvjl.so.1
+            - lib/nvjl/nvjl-worker
             - lib/nvjl/12/libnvJitLink.so.12
             - lib/nvjl/13/libnvJitLink.so.13
       - script: nvjl --version
@@ -51,8 +54,11 @@ outputs:
     build:
       noarch: python
       script:
-        - mkdir -p "$SP_DIR/nvjl"
-        - cp src/python/nvjl/*.py src/python/nvjl/*.pxd src/python/nvjl/py.typed "$SP_DIR/nvjl"
+        - cp -r src/python/nvjl "$SP_DIR"
+        # Metadata shows the package to pip, and leads PyInstaller to its hook.
+        - INFO="$SP_DIR/nvjl-${{ version }}.dist-info" && mkdir "$INFO"
+        - 'printf "Metadata-Version: 2.1\nName: nvjl\nVersion: ${{ version }}\n" >"$INFO/METADATA"'
+        - printf "[pyinstaller40]\nhook-dirs = nvjl._pyinstaller:hook_dirs\n" >"$INFO/entry_points.txt"
     requirements:
       host:
         - python

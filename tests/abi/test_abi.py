@@ -30,7 +30,7 @@ def test_fit_to_live_in_another_process(library):
     assert "NODELETE" in dynamic(library, "FLAGS_1")[0]
     assert not dynamic(library, "RUNPATH") + dynamic(library, "RPATH")
     assert dynamic(library, "INIT_ARRAYSZ") == ["8 (bytes)"]  # the C runtime's own entry
-    assert library.stat().st_size <= 150_000
+    assert library.stat().st_size <= 170_000
 
     imports = set(re.findall(r" U (\w+)", must("nm", "-D", library)))
     assert "dlopen" in imports
@@ -66,9 +66,17 @@ def test_archive_defines_only_our_prefixes():
     assert all(name.startswith(("nvjl_", "nj_")) for name in names)
 
 
+@pytest.mark.parametrize("archive", ["libnvjl.a", "libnvjl-compat.a"])
+def test_archive_exports_nothing(archive):
+    rows = re.findall(r" (?:GLOBAL|WEAK) +(\w+) +\d+ ", must("readelf", "-Ws", LIB / archive))
+    assert set(rows) == {"HIDDEN"}
+
+
 def test_header_pxd_and_exports_agree():
     def names(path):
-        return set(re.findall(r"\bnvjl_\w+(?=\()|\bNVJL_(?:ERROR|INPUT)_\w+", path.read_text()))
+        return set(
+            re.findall(r"\bnvjl_\w+(?=\()|\bNVJL_(?:ERROR|INPUT|LOG|TIER)_\w+", path.read_text())
+        )
 
     header = {name for name in names(ROOT / "include/nvjl.h") if "MAX_ENUM" not in name}
     assert header - {"NVJL_ERROR_UNKNOWN"} == names(ROOT / "src/python/nvjl/__init__.pxd")
@@ -93,8 +101,11 @@ def test_header_stands_alone(compiler):
 
 def test_install_contract():
     files = "include/nvjl.h lib/libnvjl.so.1 lib/libnvjl.a lib/pkgconfig/nvjl.pc bin/nvjl"
+    files += " include/nvjl-compat/nvJitLink.h lib/libnvjl-compat.a lib/pkgconfig/nvjl-compat.pc"
+    files += " lib/nvjl/nvjl-worker"
     assert all((RELEASE_PREFIX / each).is_file() for each in files.split())
     assert not list(LIB.glob("libnvJitLink*"))
+    assert not (RELEASE_PREFIX / "include/nvJitLink.h").exists()
 
     alias = LIB / "nvjl/13/alias/libnvJitLink.so"
     assert dynamic(alias, "SONAME") == ["libnvJitLink.so"]

@@ -1,12 +1,15 @@
 """The manual's examples build against an installed nvjl, and link a kernel."""
 
+import json
+import os
 import shutil
 import sys
 import zipfile
 
 import pytest
 from support.clients import PTX_FILE
-from support.places import EXAMPLES, INPUTS, REAL, RELEASE_PREFIX, component, must, run
+from support.environments import venv
+from support.places import EXAMPLES, INPUTS, REAL, RELEASE_PREFIX, ROOT, component, must, only, run
 
 LIBRARY = {"NVJL_LIBRARY": REAL["12.9"].path}
 
@@ -19,6 +22,7 @@ def examples(tmp_path):
 @pytest.fixture
 def site(wheel, tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    (tmp_path / "site/nvjl/lib/nvjl/nvjl-worker").chmod(0o755)  # as an installer does
     return tmp_path / "site"
 
 
@@ -40,11 +44,36 @@ def assert_links(program, **variables):
     assert done.returncode == 1 and "UTF-16" in done.stderr
 
 
+def assert_embeds(program, **variables):
+    def outcome(release, ptx):
+        return run(program, ptx, NVJL_PATH=REAL[release].path, **variables)
+
+    done = outcome("12.4", PTX_FILE)
+    assert done.stdout == "linked by 12.4.127\n" and "[linker] using nvJitLink 12.4" in done.stderr
+    assert outcome("12.1", PTX_FILE).stdout == "there is no nvJitLink 12.4 or later\n"
+    printed = outcome("12.4", INPUTS / "isa-8.8.ptx").stdout
+    assert printed == "install nvidia-nvjitlink-cu12 12.9 or later\n"
+
+
+def files_in(folder):
+    return {str(each.relative_to(folder)) for each in folder.rglob("*") if each.is_file()}
+
+
 def test_pkg_config(examples, where):
-    for name in ("link", "list"):
-        script = f"cc {name}.c $(pkg-config --cflags --libs nvjl) -o {name}"
-        must("sh", "-c", script, cwd=examples, PKG_CONFIG_PATH=where("pkgconfig"))
+    packages = {"link": "nvjl", "list": "nvjl", "embed": "nvjl", "unchanged": "nvjl-compat"}
+    found = {"PKG_CONFIG_PATH": where("pkgconfig")}
+    for name, package in packages.items():
+        script = f"cc {name}.c $(pkg-config --cflags --libs {package}) -o {name}"
+        must("sh", "-c", script, cwd=examples, **found)
     assert_links(examples / "link", LD_LIBRARY_PATH=where("lib"))
+    assert_embeds(examples / "embed", LD_LIBRARY_PATH=where("lib"))
+    assert_links(examples / "unchanged")
+
+    # The static library needs the worker beside it, and never does without.
+    done = run(examples / "unchanged", PTX_FILE, NVJL_ISOLATE=1, **LIBRARY)
+    assert done.returncode == 1 and "nvjl-worker" in done.stderr
+    shutil.copy(must("pkg-config", "--variable=worker", "nvjl-compat", **found).strip(), examples)
+    assert_links(examples / "unchanged", NVJL_ISOLATE=1)
 
     paths = [REAL[each].path for each in ("12.4", "12.9")]
     printed = must(
@@ -58,17 +87,102 @@ def test_cmake(examples, where):
     must("cmake", "--build", "build", cwd=examples / "cmake")
     assert_links(examples / "cmake/build/link")
     assert_links(examples / "cmake/build/link_static")
+    assert_links(examples / "cmake/build/unchanged")
+
+
+def test_fetch_content_without_meson(examples, dist, tmp_path):
+    tools = tmp_path / "tools"
+    tools.mkdir()
+    for name in ("cmake", "make", "cc", "as", "ld", "ar", "ranlib", "sh", "uname"):
+        (tools / name).symlink_to(shutil.which(name, path=os.defpath))
+    options = {"cwd": examples / "fetchcontent", "PATH": tools}
+    build = examples / "fetchcontent/build"
+
+    sdist = f"-DNVJL_URL={only(dist, '*.tar.gz')}"
+    must("cmake", "-B", build, sdist, "-Werror=dev", "-DCMAKE_C_FLAGS=-Wall -Werror", **options)
+    must("cmake", "--build", build, **options)
+    must("cmake", "--install", build, "--prefix", tmp_path / "prefix", **options)
+    assert_links(build / "unchanged")
+    assert_embeds(build / "embed")
+    assert files_in(tmp_path / "prefix") == {"bin/embed", "bin/nvjl-worker"}
+
+    shared = build / "_deps/nvjl-build/libnvjl.so.1"
+    assert not shared.exists()
+    must("cmake", "--build", build, "--target", "nvjl_shared", **options)
+    names = [line.split()[-1] for line in must("nm", "-D", "--defined-only", shared).splitlines()]
+    expected = (ROOT / "tests/abi/libnvjl.so.1.exports").read_text().split()
+    assert sorted(name for name in names if "@" in name) == expected
+
+
+class Meson:
+    """The example, with nvjl's source as its subproject."""
+
+    def __init__(self, examples, source, **variables):
+        shutil.copytree(source, examples / "meson/subprojects/nvjl")
+        self.options = {"cwd": examples / "meson", **variables}
+        self.build = examples / "meson/build"
+
+    def __call__(self, *words):
+        return must(sys.executable, "-m", "mesonbuild.mesonmain", *words, **self.options)
+
+    def setup(self, *words):
+        shutil.rmtree(self.build, ignore_errors=True)
+        flags = ["--fatal-meson-warnings", "--force-fallback-for=nvjl", "--optimization=0"]
+        return self("setup", "build", "--prefix=/p", "--libdir=lib", *flags, *words)
+
+    def installed(self):
+        plan = json.loads((self.build / "meson-info/intro-installed.json").read_text())
+        return {os.path.basename(each) for each in plan.values()} - {"link", "unchanged"}
 
 
 def test_meson_subproject_on_the_oldest_meson(examples, source):
-    shutil.copytree(source, examples / "meson/subprojects/nvjl")
-    meson = [sys.executable, "-m", "mesonbuild.mesonmain"]
-    options = {"cwd": examples / "meson", "PYTHONPATH": component("meson-1.0"), "CC": "clang"}
-    assert "Version: 1.0.0" in must(
-        *meson, "setup", "build", "--fatal-meson-warnings", "--force-fallback-for=nvjl", **options
-    )
-    must("ninja", "-C", "build", **options)
-    assert_links(examples / "meson/build/link")
+    meson = Meson(examples, source, PYTHONPATH=component("meson-1.0"), CC="clang")
+    assert "Version: 1.0.0" in meson.setup()
+    meson("compile", "-C", "build")
+    assert_links(meson.build / "link")
+    assert_links(meson.build / "unchanged")
+    built = {os.path.basename(each) for each in files_in(meson.build / "subprojects")}
+    assert {each for each in built if not each.endswith(".o")} == {"libnvjl.a", "libnvjl-compat.a"}
+    assert not meson.installed()
+
+
+def test_meson_subproject_installs_what_is_asked_for(examples, source):
+    meson = Meson(examples, source)
+    meson.setup()
+    assert not meson.installed()
+    meson.setup("-Dnvjl:worker_dir=bin")
+    assert meson.installed() == {"nvjl-worker"}
+    meson.setup("-Dnvjl:default_library=shared")
+    assert meson.installed() == {"libnvjl.so", "libnvjl.so.1", "nvjl-worker"}
+    meson.setup("-Dnvjl:whole=true")
+    assert {"nvjl", "nvjl.h", "libnvJitLink.so.12"} <= meson.installed()
+
+
+def test_from_nvidias_header_to_a_wheel(examples, wheel, tmp_path):
+    """The steps of docs/adopting.md. One wheel then serves both majors, with nothing of nvjl's."""
+    pins = {"PIP_CONSTRAINT": ROOT / "tools/requirements.txt"}
+    words = ["pip", "wheel", examples / "wheel", "--find-links", wheel.parent]
+    must(sys.executable, "-m", *words, cwd=tmp_path, **pins)
+    built = only(tmp_path, "kernels-*.whl")
+    assert "Nothing here imports nvJitLink" in must(RELEASE_PREFIX / "bin/nvjl", "inspect", built)
+    tools = f"{component('rattler-build')}/bin:{os.defpath}"  # Debian 12's patchelf is too old
+    must(sys.executable, "-m", "auditwheel", "repair", built, cwd=tmp_path, PATH=tools)
+    repaired = only(tmp_path, "wheelhouse/*.whl")
+
+    code = f"""
+import ctypes, sysconfig
+linker = ctypes.CDLL(sysconfig.get_path("platlib") + "/kernels/liblinker.so")
+ptx = open("{PTX_FILE}", "rb").read()
+print(linker.cubin_size(ptx, len(ptx)) > 0, "libnvJitLink" in open("/proc/self/maps").read())
+"""
+    for release in ("12.0", "13.0"):
+        env = venv(tmp_path / release, f"nvjitlink/{release}")
+        must(sys.executable, "-m", "pip", "--python", env.python, "install", "--no-index", repaired)
+        done = run(
+            env.python, "-c", code, NVJL_LOG="info", LD_LIBRARY_PATH=REAL["12.9"].path.parent
+        )
+        assert done.stdout == "True True\n" and str(env.library) in done.stderr
+        assert must(env.python, "-c", code, NVJL_ISOLATE=1) == "True False\n"
 
 
 def test_cython(examples, site):

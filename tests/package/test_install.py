@@ -22,8 +22,11 @@ def assert_serves(env, version, work):
         found = json.loads(must(*command, "probe", "--json", cwd=work))["libraries"]
         [own] = [each for each in found if each["selected"] and each["tier"] == "own"]
         assert own["version"] == version and own["path"].startswith(str(env.prefix))
+    hooks = "importlib.metadata.distribution('nvjl').entry_points"
+    must(env.python, "-c", f"import importlib.metadata; [hook] = {hooks}; assert hook.load()()")
     must(nvjl, "link", "-arch=sm_80", PTX_FILE, "-o", work / "out.cubin")
     assert b"store_seven" in (work / "out.cubin").read_bytes()
+    assert list(env.prefix.glob("**/lib/nvjl/nvjl-worker"))
 
     python, flag, code = env.load_cusparse
     must(python, flag, f"import nvjl; assert nvjl.activate(); {code}", cwd=work, **STALE)
@@ -47,7 +50,12 @@ def test_pip(way, source, dist, wheel, tmp_path):
     words = {
         "wheel": [f"{wheel}[cu12]"],
         "sdist": [only(dist, "*.tar.gz"), "nvidia-nvjitlink-cu12"],
-        "git": [f"git+{source.as_uri()}", "nvidia-nvjitlink-cu12"],
+        # The sdist has shown that the optimised build works, and that takes much longer.
+        "git": [
+            f"git+{source.as_uri()}",
+            "nvidia-nvjitlink-cu12",
+            "--config-settings=setup-args=-Doptimization=0",
+        ],
     }
     (tmp_path / "pins").write_text(f"nvidia-nvjitlink-cu12=={REAL['12.9'].version}")
     # The machine's own tools, and not those of ./dev, must be enough.

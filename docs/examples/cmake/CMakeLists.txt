@@ -9,3 +9,6 @@ target_link_libraries(link PRIVATE nvjl::nvjl)
 
 add_executable(link_static ../link.c)
 target_link_libraries(link_static PRIVATE nvjl::static)
+
+add_executable(unchanged ../unchanged.c)
+target_link_libraries(unchanged PRIVATE nvjl::compat)

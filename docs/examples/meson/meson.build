@@ -1,5 +1,8 @@
 # Uses an installed nvjl, or else a copy of its source in subprojects/nvjl.
 project('example', 'c')
 
-nvjl = dependency('nvjl', fallback: 'nvjl', default_options: ['default_library=static'])
-executable('link', '../link.c', dependencies: nvjl)
+compat = dependency('nvjl-compat', fallback: 'nvjl')
+executable('unchanged', '../unchanged.c', dependencies: compat, install: true)
+
+nvjl = dependency('nvjl', fallback: 'nvjl')
+executable('link', '../link.c', dependencies: nvjl, install: true)

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.15)
+project(kernels C)
+
+find_package(nvjl 0.2 REQUIRED)
+
+add_library(linker SHARED linker.c)
+target_link_libraries(linker PRIVATE nvjl::compat)
+install(TARGETS linker DESTINATION kernels)
+
+# Optional: with the worker beside the library, users can set NVJL_ISOLATE=1.
+install(PROGRAMS $<TARGET_FILE:nvjl::worker> DESTINATION kernels)
