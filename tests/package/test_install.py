@@ -38,10 +38,11 @@ def assert_serves(env, version, work):
     assert env.loads(**STALE)
 
 
-def assert_silent(env):
+def assert_still_enabled(env):
+    """What enable wrote stands alone, and outlives nvjl's package."""
     done = run(env.python, "-c", "pass")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert not env.loads(**STALE)
+    assert env.loads(**STALE)
 
 
 @pytest.mark.parametrize("way", ["wheel", "sdist", "git"])
@@ -62,7 +63,7 @@ def test_pip(way, source, dist, wheel, tmp_path):
     env.pip("install", *words[way], "-c", tmp_path / "pins", PATH=os.defpath)
     assert_serves(env, REAL["12.9"].version, tmp_path)
     env.pip("uninstall", "-y", "nvjl")
-    assert_silent(env)
+    assert_still_enabled(env)
 
 
 def test_pip_target(wheel, tmp_path):
@@ -103,7 +104,7 @@ def test_conda(source, tmp_path):
     assert_serves(env, REAL["12.4"].version, tmp_path)
     conda(env.prefix, *specs[1:])
     assert not (env.prefix / "bin/nvjl").exists()
-    assert_silent(env)
+    assert_still_enabled(env)
 
 
 def test_one_version_everywhere():
@@ -123,8 +124,9 @@ def test_wheel(machine, dist, tmp_path):
     )
     assert (tmp_path / "nvjl/py.typed").exists() and not list(tmp_path.rglob("*.pth"))
 
-    for file in [*tmp_path.glob("nvjl/lib/**/*.so.*"), tmp_path / "nvjl/bin/nvjl"]:
-        assert file.stat().st_size < 200_000
+    programs = [tmp_path / "nvjl/bin/nvjl", tmp_path / "nvjl/lib/nvjl/nvjl-worker"]
+    for file in [*tmp_path.glob("nvjl/lib/**/*.so.*"), *programs]:
+        assert file.stat().st_size < (200_000 if ".so" in file.name else 500_000)
         minors = re.findall(r"GLIBC_2\.(\d+)", must("readelf", "-V", file))
         assert max(map(int, minors)) <= 17
     for major in (12, 13):
