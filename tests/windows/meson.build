@@ -7,3 +7,4 @@ foreach source : ['test_platform.c', '../unit/test_text.c', '../unit/test_versio
   executable(fs.stem(source), source, dependencies: core_dep)
 endforeach
 executable('jobs', 'jobs.c', link_with: libnvjl, dependencies: core_dep)
+executable('measure', '../bench/windows/measure.c', link_with: libnvjl, dependencies: core_dep)
