@@ -2,6 +2,7 @@
 /* "enable" and its inverse, "disable". */
 #include <sys/stat.h>
 
+#include "cli/doctor/shadowed.h"
 #include "cli/json.h"
 #include "cli/preload/enabled.h"
 #include "cli/preload/install.h"
@@ -130,6 +131,8 @@ static int enable(const struct environment *env, const struct options *options)
 	if (done || !plan.count)
 		print_text(stderr, nj_text_string(&lines));
 	nj_text_free(&lines);
+	if (done)
+		doctor_warn_of_shadowed(env);
 	return done ? EXIT_FINE : EXIT_FAILED;
 }
 

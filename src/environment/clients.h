@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The programs and libraries that use nvJitLink, found by reading them. */
+/* The programs and libraries that are known to use nvJitLink, found by reading them. */
 #pragma once
 
+#include "environment/binary.h"
 #include "environment/environment.h"
 #include "loader/search.h"
 
@@ -13,35 +14,36 @@ enum client_way {
 };
 
 struct client {
-	char *path;
-	char name[64]; /* its SONAME, or "" */
-	char *run_path;
-	bool has_runpath; /* as opposed to an RPATH, or none */
+	const char *path;
+	const char *run_path;
 	enum client_way way;
 	unsigned major;
-	unsigned needs;	    /* the highest suffix that it calls, or 0 */
-	uint32_t functions; /* those that it calls */
-	bool plain_names;   /* it calls some by their plain names */
+	unsigned needs; /* the oldest release that has all that it calls, or 0 for any */
 };
 
+/* False if @binary is none. The strings are the binary's. */
+bool client_of(struct client *client, struct binary *binary);
+
+/* The oldest release of @major that exports @symbol; 0 if that is no known function. */
+unsigned client_symbol_release(const char *symbol, unsigned major);
+
+/* Those of the majors that have a drop-in. Zero-initialise it. */
 struct clients {
 	struct client *items;
 	size_t count;
-	unsigned nvrtc[NJ_LAST_MAJOR + 1]; /* the newest NVRTC seen of each major */
+	struct binaries binaries;
 };
 
 /* Adds @path if it is a client. */
 void clients_add_file(struct clients *clients, const char *path);
 
-/* Adds every client in an environment. */
+/* Adds every client in an environment, the neediest first. */
 void clients_add_environment(struct clients *clients, const struct environment *env);
 
 /* The majors that they use, as a set of bits. */
 unsigned clients_majors(const struct clients *clients);
 
 void clients_free(struct clients *clients);
-
-const char *client_name(const struct client *client);
 
 /* The whole search that a drop-in would make for @client in @program. Either may be NULL. */
 void client_search(struct nj_search *search, const struct client *client, const char *program,

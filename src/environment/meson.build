@@ -1,7 +1,15 @@
 environment_sources = files(
+  'binary.c',
   'clients.c',
   'environment.c',
+  'libraries.c',
+  'loads.c',
+  'packages.c',
   'program.c',
   'python_path.c',
   'trace.c',
+  'tracee.c',
+  'walk.c',
+  'watch.c',
+  'watched_process.c',
 )

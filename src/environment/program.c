@@ -2,6 +2,7 @@
 #include "environment/program.h"
 
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -96,4 +97,17 @@ void program_behind_shim(char *path)
 	if (child_run(&child, ask_python, path, 10) && *nj_text_string(&child.data) == '/')
 		nj_path_format(path, "%s", child.data.data);
 	child_free(&child);
+}
+
+bool program_is_privileged(const char *path)
+{
+	struct stat status;
+
+	return (stat(path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID))) ||
+	       getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
+bool program_gains_privileges(const char *path)
+{
+	return geteuid() != 0 && program_is_privileged(path);
 }

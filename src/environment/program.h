@@ -14,3 +14,9 @@ void program_interpreter(char *path);
 
 /* If @path is a script that starts a Python, as pyenv's are, asks it which one. */
 void program_behind_shim(char *path);
+
+/* Whether it is set-uid or set-gid, or has capabilities. */
+bool program_is_privileged(const char *path);
+
+/* Whether starting it would give this process's user rights that a tracer would take away. */
+bool program_gains_privileges(const char *path);

@@ -5,25 +5,22 @@
  */
 #pragma once
 
-#include "base/print.h"
+#include "environment/loads.h"
 
-/* As opposed to a program. The file's header cannot tell: most programs are shared objects too. */
-static inline bool is_named_as_library(const char *path)
-{
-	return strstr(nj_path_base(path), ".so") != NULL;
-}
-
-struct trace {
-	struct strings objects; /* all that would be loaded */
-	char *library;		/* the file that the name leads to, or NULL */
-	char *rule;		/* "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "ld.so cache" and so on */
+struct trace_question {
+	struct binary *program;	       /* or a library */
+	const struct strings *preload; /* paths or bare names to load into it first, or NULL */
+	/* The values of LD_LIBRARY_PATH and LD_PRELOAD; NULL for those of this process. */
+	const char *library_path;
+	const char *inherited;
 };
 
-/*
- * Traces @program, with the files or bare names in @preload (may be NULL) loaded into it, and looks
- * out for the library @name. False if the loader cannot be asked about this program.
- */
-bool trace_run(struct trace *trace, const char *program, const struct strings *preload,
-	       const char *name);
+/* False, with @loads empty, if the loader cannot be asked about this program. */
+bool trace_loads(struct loads *loads, struct binaries *binaries,
+		 const struct trace_question *question);
 
-void trace_free(struct trace *trace);
+/* Adds the paths of all that @program loads at its start. */
+void trace_objects(struct strings *objects, const char *program);
+
+/* The dynamic loader of this process, or NULL. */
+const char *trace_loader(struct binaries *binaries);

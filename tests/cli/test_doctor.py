@@ -1,6 +1,5 @@
-"""Each finding, with real clients; and each fix, pasted into a shell."""
+"""Each finding on NVIDIA's real libraries and clients; and each fix, pasted into a shell."""
 
-import json
 import os
 import pty
 import shlex
@@ -9,6 +8,8 @@ import subprocess
 import sys
 
 import pytest
+from doctor import asking
+from doctor.asking import doctor
 from support.clients import PTX_FILE, build_client
 from support.environments import UNDEFINED, conda, install, replace, venv
 from support.places import (
@@ -18,7 +19,6 @@ from support.places import (
     component,
     dropin,
     fake,
-    fetch,
     must,
     only,
     run,
@@ -30,24 +30,11 @@ SO = "libnvJitLink.so.12"
 DRIVER = BUILD / "main/tests/fake"
 
 
-def doctor(*target, **added):
-    done = run(NVJL, "doctor", "--json", *target, **added)
-    report = json.loads(done.stdout)
-    assert done.returncode == bool(report["problems"])
-    return report
-
-
 def cure(target, command, *words, **added):
-    """There is one problem, in these words. After its fix, the command and the doctor are well."""
-    [problem] = doctor(target, **added)["problems"]
-    for word in words:
-        assert str(word) in problem["summary"]
-    then = [shlex.join(map(str, each)) for each in (command, [NVJL, "doctor", target])]
-    must("sh", "-ec", "\n".join([problem["fix"], *then]), **added)
-    return problem["fix"]
+    return asking.cure([target], command, *words, **added)["fix"]
 
 
-@pytest.mark.parametrize("suffix", fetch.CUSPARSE)
+@pytest.mark.parametrize("suffix", ["12.1", "12.4", "12.8"])
 def test_old_library_on_the_library_path(suffix, tmp_path):
     env = venv(tmp_path / "it's my env", f"cusparse/{suffix}", f"nvjitlink/{suffix}")
     sound = doctor(env.python)
@@ -242,7 +229,7 @@ def test_runs_none_of_the_targets_code(tmp_path):
     audited = build_client(OLD, tmp_path / "audited", f"-Wl,--audit={env.site}/module.so")
 
     assert doctor(program, cwd=tmp_path)["clients"] and doctor(env.python, cwd=tmp_path)["clients"]
-    assert "auditing library" in run(NVJL, "doctor", audited, cwd=tmp_path).stderr
+    assert "auditing library" in doctor(audited, cwd=tmp_path)["unknown"][0]
     assert not (tmp_path / "mark").exists()
 
 
@@ -251,7 +238,10 @@ def test_targets_without_clients(tmp_path):
     assert "cannot examine" in run(NVJL, "doctor", tmp_path / "absent").stderr
     assert "is not a whole executable" in run(NVJL, "doctor", PTX_FILE).stderr
     env = venv(tmp_path / "env")
-    assert "no usable nvJitLink" in doctor(env.python, NVJL_PATH=tmp_path)["problems"][0]["summary"]
+    install(env.site, "nvjitlink/12.4")
+    assert (
+        cure(env.python, ["true"], "no usable nvJitLink", NVJL_PATH=tmp_path) == "unset NVJL_PATH"
+    )
 
 
 def test_default_is_the_python_on_the_path_even_behind_a_shim(tmp_path):

@@ -1,152 +1,269 @@
 /* SPDX-License-Identifier: MIT */
-/* One command line for each problem, ready to paste into a POSIX shell. */
-#include "cli/doctor/doctor.h"
+/* A cure supplies a sound library if there is none, and makes the client get it if it would not. */
+#include "cli/doctor/fix.h"
+
+#include "cli/doctor/supply.h"
+#include "cli/doctor/words.h"
 #include "cli/preload/install.h"
-#include "loader/loader.h"
-#include "loader/wheels.h"
+#include "loader/platform/env.h"
 
-/* Where a library goes when there is no environment to install it into. */
-#define SPARE_DIR "\"${XDG_DATA_HOME:-$HOME/.local/share}\"/nvjitlink"
-
-static bool is_from_wheel(const char *path)
+char *fix_join(const struct strings *steps)
 {
-	char site[PATH_MAX];
+	struct nj_text fix = { 0 };
 
-	return path && nj_path_format(site, "%s", path) && nj_path_site(site) &&
-	       nj_starts_with(path + strlen(site), "/nvidia/");
+	for (size_t i = 0; i < steps->count; i++)
+		nj_text_printf(&fix, "%s%s", i ? " && " : "", steps->items[i]);
+	return text_take(&fix);
 }
 
-/* Even in a conda environment, NVIDIA's wheels look only where its other wheels are. */
-static void add_install(struct nj_text *fix, const struct doctor *doctor,
-			const struct binding *binding, bool again, unsigned needs)
+char *fix_enable(const struct doctor *doctor, unsigned major)
+{
+	struct nj_text step = { 0 };
+
+	nj_text_shell(&step, own_command());
+	nj_text_puts(&step, " enable ");
+	if (major)
+		nj_text_printf(&step, "--cuda %u ", major);
+	nj_text_puts(&step, doctor->enabled.isolate ? "--isolate " : "");
+	nj_text_shell(&step, doctor->env.python);
+	return text_take(&step);
+}
+
+/* The major to name so that "nvjl enable" serves this one, or 0 if it would by itself. */
+static unsigned major_to_pin(const struct doctor *doctor, unsigned major)
+{
+	struct nj_plan plan;
+
+	enabled_plan(&plan, &doctor->env, 0, NULL);
+	for (size_t i = 0; i < plan.count; i++) {
+		if (plan.entries[i].major == major)
+			return 0;
+	}
+	return major;
+}
+
+bool has_our_library_path(const struct binding *binding)
+{
+	const char *theirs = binding->process ? binding->process->library_path : NULL;
+	const char *ours = nj_getenv("LD_LIBRARY_PATH");
+
+	if (!binding->process)
+		return true;
+	return !binding->process->loses_variables &&
+	       (ours && theirs ? nj_equal(ours, theirs) : ours == theirs);
+}
+
+static void add_export(struct strings *steps, const char *variable, const char *quoted)
+{
+	add_once(steps,
+		 format("export %s=%s\"${%s:+:$%s}\"", variable, quoted, variable, variable));
+}
+
+static bool keeps_preload(const struct binding *binding)
+{
+	return !binding->process ||
+	       (!binding->process->loses_preload && !binding->process->loses_variables);
+}
+
+/* Whether a folder at the start of the user's LD_LIBRARY_PATH comes before what the client gets. */
+static bool yields_to_library_path(const struct binding *binding)
+{
+	return has_our_library_path(binding) && binding->way != WAY_BINDINGS &&
+	       library_number(binding->name) && binding->rule != RULE_RPATH &&
+	       binding->rule != RULE_PRELOAD && binding->rule != RULE_PATH &&
+	       !binary_is_dropin(binding->file);
+}
+
+/* Puts nvjl's drop-in in front. False if nothing can carry it to the client. */
+static bool add_dropin(const struct doctor *doctor, const struct binding *binding, bool is_supplied,
+		       struct strings *steps)
+{
+	char *words;
+	char *value;
+
+	if (binding->library != NVJITLINK || !wheel_name(NVJITLINK, binding->major))
+		return false;
+	if (*doctor->env.python &&
+	    !(binding->root && is_program(binding->root) && !binding->process)) {
+		add_once(steps, fix_enable(doctor,
+					   is_supplied ? 0 : major_to_pin(doctor, binding->major)));
+	} else if (keeps_preload(binding) && (value = install_preload(binding->major))) {
+		words = shell_word(value);
+		add_export(steps, "LD_PRELOAD", words);
+		free(words);
+		free(value);
+	} else if (binding->process && !binding->process->loses_variables &&
+		   binding->rule != RULE_PATH && binding->rule != RULE_PRELOAD) {
+		words = shell_word(own_command());
+		add_once(steps, format("%s run --audit -- %s", words, doctor->subject));
+		free(words);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* LD_PRELOAD splits at spaces and colons, which only a folder in single quotes has. */
+static bool fits_preload(const char *quoted)
+{
+	return *quoted != '\'' || !strpbrk(quoted, " :");
+}
+
+/* Makes the client get the file @name in @folder, which is quoted for the shell. */
+static bool add_file(const struct binding *binding, const char *folder, const char *name,
+		     struct strings *steps)
+{
+	char *quoted = shell_word(name);
+	char *path = format("%s/%s", folder, quoted);
+	bool is_opened_by_path = binding->way == WAY_OPENED && binding->rule == RULE_PATH;
+	bool is_added = true;
+
+	free(quoted);
+	if (yields_to_library_path(binding) && nj_equal(name, binding->name)) {
+		add_export(steps, "LD_LIBRARY_PATH", folder);
+	} else if (keeps_preload(binding) && !is_opened_by_path && fits_preload(folder)) {
+		add_export(steps, "LD_PRELOAD", path);
+	} else if (binding->file && nj_file_kind(binding->file->path)) {
+		/* Nothing reaches the process from outside. The old file is kept, with a ~. */
+		quoted = shell_word(binding->file->path);
+		add_once(steps, format("ln -sb %s %s", path, quoted));
+		free(quoted);
+	} else {
+		is_added = false;
+	}
+	free(path);
+	return is_added;
+}
+
+/* The same, with the rest of its family. @model is any copy, which shows what that is. */
+static bool add_family(const struct binding *binding, const char *folder, const char *name,
+		       const struct binary *model, struct strings *steps)
+{
+	bool needs_each =
+		!yields_to_library_path(binding) && keeps_preload(binding) && fits_preload(folder);
+
+	for (size_t i = 0; needs_each && model && i < model->needed.count; i++) {
+		if (library_of_file(model->needed.items[i]) == binding->library &&
+		    binding->library != NVJITLINK)
+			add_file(binding, folder, model->needed.items[i], steps);
+	}
+	return add_file(binding, folder, name, steps);
+}
+
+static bool add_copy(const struct binding *binding, const struct binary *copy,
+		     struct strings *steps)
+{
+	char dir[PATH_MAX];
+	bool is_added;
+	char *folder;
+
+	if (!nj_path_format(dir, "%s", copy->path) || !nj_path_up(dir) || strpbrk(dir, ":;"))
+		return false;
+	folder = shell_word(dir);
+	is_added = add_family(binding, folder,
+			      nj_path_has(dir, binding->name) ? binding->name
+							      : nj_path_base(copy->path),
+			      copy, steps);
+	free(folder);
+	return is_added;
+}
+
+/* The drop-in has every spelling of the functions that it knows, whatever library is behind it. */
+static bool dropin_would_do(struct doctor *doctor, const struct binding *binding)
+{
+	struct binary *choice =
+		binding->library == NVJITLINK ? binding_choice(doctor, binding) : NULL;
+
+	if (binding->way == WAY_OPENED && binding->rule == RULE_PATH)
+		return false;
+	if (binding->fault == FAULT_SYMBOL && binding->library == NVJITLINK)
+		return client_symbol_release(binding->symbol, binding->major) &&
+		       !binary_is_dropin(binding->file);
+	return binding_accepts(binding, choice);
+}
+
+/* nvjl's own variables may be what keeps it from a sound library. Returns whether they are. */
+static bool add_unset(struct doctor *doctor, const struct binding *binding, struct strings *steps)
+{
+	static const char *const names[] = { "NVJL_LIBRARY", "NVJL_PATH", "NVJL_VERSION" };
+	char *values[NJ_COUNT(names)] = { 0 };
+	struct binding any = *binding;
+	bool is_set = false;
+	bool is_enough;
+
+	if (binding->client && !binary_is_dropin(binding->file))
+		return false;
+	for (size_t i = 0; i < NJ_COUNT(names); i++) {
+		if (!nj_getenv(names[i]))
+			continue;
+		values[i] = format("%s", nj_getenv(names[i]));
+		unsetenv(names[i]);
+		add_once(steps, format("unset %s", names[i]));
+		is_set = true;
+	}
+	any.major = binding->client ? binding->major : 0;
+	is_enough = is_set && binding_accepts(binding, binding_choice(doctor, &any));
+	for (size_t i = 0; i < NJ_COUNT(names); i++) {
+		nj_setenv(names[i], values[i]);
+		free(values[i]);
+	}
+	return is_enough;
+}
+
+bool fix_binding(struct doctor *doctor, const struct binding *binding, struct strings *steps)
 {
 	const struct environment *env = &doctor->env;
-	bool conda = env->is_conda && !is_from_wheel(binding->path) &&
-		     !is_from_wheel(binding->real) &&
-		     !(binding->client && is_from_wheel(binding->client->path));
-	char path[PATH_MAX];
+	struct binary *cure = binding_cure(doctor, binding);
+	bool can_install = *env->python || env->is_conda;
+	bool is_own = supply_owns(doctor, binding->real ? binding->real : binding->file);
+	bool by_dropin = dropin_would_do(doctor, binding);
+	enum supplied supplied = SUPPLIED_NOTHING;
+	char *folder = NULL;
+	bool is_fixed;
 
-	if (conda) {
-		nj_text_puts(fix, !program_find("conda", path) && program_find("micromamba", path)
-					  ? "micromamba"
-					  : "conda");
-		nj_text_puts(fix, " install -y -c conda-forge -p ");
-		nj_text_shell(fix, env->prefix);
-	} else {
-		nj_text_shell(fix, env->python);
-		nj_text_puts(fix, " -m pip install");
-	}
-	nj_text_puts(fix, again ? " --force-reinstall " : " ");
-	nj_report_package(fix, needs, conda);
-}
+	if (add_unset(doctor, binding, steps))
+		return true;
+	/* An environment is mended in itself, unless it already holds what is needed. */
+	if (can_install ? !cure || supply_is_damaged(doctor, binding) ||
+				  (is_own && !environment_holds(env, cure->path))
+			: !cure && !by_dropin)
+		supplied = supply(doctor, binding, steps, &folder);
 
-static void add_enable(struct nj_text *fix, const struct doctor *doctor, unsigned major)
-{
-	if (fix->length)
-		nj_text_puts(fix, " && ");
-	nj_text_shell(fix, own_command());
-	nj_text_printf(fix, " enable --cuda %u ", major);
-	nj_text_shell(fix, doctor->env.python);
-}
-
-/* NVIDIA's own packages look where its packages install the library. */
-static bool looks_in_environment(const struct doctor *doctor, const struct client *client)
-{
-	return !client || client->way == CLIENT_BINDINGS || doctor->env.is_conda ||
-	       is_from_wheel(client->path);
-}
-
-static void fix_python(struct nj_text *fix, const struct doctor *doctor,
-		       const struct binding *binding, enum ailment ailment, unsigned needs)
-{
-	bool has_dropin = binding->path && binding->identity.verdict == NJ_NVJL;
-	const char *gets = has_dropin && binding->real ? binding->real : binding->path;
-	bool is_own = gets && environment_holds(&doctor->env, gets) && !strstr(gets, "/nvjl/");
-	bool has_good = binding->best && binding->best_identity.version.release >= needs;
-	bool installs = is_own || !has_good;
-
-	if (installs)
-		add_install(fix, doctor, binding, is_own && ailment == AILMENT_BROKEN, needs);
-
-	/* Installing is not enough if another comes first, or the client looks elsewhere. */
-	if (!installs || (gets && !is_own && !has_dropin && binding->client) ||
-	    (!gets && !looks_in_environment(doctor, binding->client)))
-		add_enable(fix, doctor, NJ_MAJOR(needs));
-}
-
-static void add_export(struct nj_text *fix, const char *variable, const char *quoted)
-{
-	nj_text_printf(fix, "export %s=%s\"${%s:+:$%s}\"", variable, quoted, variable, variable);
-}
-
-static void fix_by_dropin(struct nj_text *fix, unsigned major)
-{
-	char *preload = install_preload(major);
-	char *quoted = shell_word(preload ? preload : "");
-
-	add_export(fix, "LD_PRELOAD", quoted);
-	free(quoted);
-	free(preload);
-}
-
-static void fix_program(struct nj_text *fix, const struct binding *binding, enum ailment ailment,
-			unsigned needs)
-{
-	/* These two rules outrank LD_LIBRARY_PATH. */
-	bool outranked = binding->path && (nj_equal(binding->rule, "RPATH") ||
-					   nj_equal(binding->rule, "LD_PRELOAD"));
-	bool has_good = binding->best && binding->best_identity.version.release >= needs;
-	unsigned major = NJ_MAJOR(needs);
-	char dir[PATH_MAX];
-	char *quoted;
-
-	if (has_good && !outranked && nj_soname_major(nj_path_base(binding->best)) &&
-	    nj_path_format(dir, "%s", binding->best) && nj_path_up(dir) && !strpbrk(dir, ":;")) {
-		quoted = shell_word(dir);
-		add_export(fix, "LD_LIBRARY_PATH", quoted);
-	} else if (has_good || (binding->best && ailment == AILMENT_SYMBOLS)) {
-		fix_by_dropin(fix, major);
-		return;
-	} else {
-		nj_text_puts(fix, "python3 -m pip install --upgrade --target " SPARE_DIR " ");
-		nj_report_package(fix, needs, false);
-		nj_text_puts(fix, " && ");
-		quoted = outranked ? format(SPARE_DIR "/%s/" NJ_LIBRARY_NAME ".%u",
-					    nj_wheel_dir(major), major)
-				   : format(SPARE_DIR "/%s", nj_wheel_dir(major));
-		add_export(fix, outranked ? "LD_PRELOAD" : "LD_LIBRARY_PATH", quoted);
-	}
-	free(quoted);
-}
-
-char *doctor_fix(const struct doctor *doctor, const struct binding *binding, enum ailment ailment,
-		 unsigned needs)
-{
-	struct nj_text fix = { 0 };
-
-	if (*doctor->env.python)
-		fix_python(&fix, doctor, binding, ailment, needs);
-	else if (doctor->env.is_conda &&
-		 (!binding->path || environment_holds(&doctor->env, binding->path)))
-		add_install(&fix, doctor, binding, binding->path && ailment == AILMENT_BROKEN,
-			    needs);
+	if (supplied == SUPPLIED_CURE)
+		is_fixed = true;
+	else if (supplied == SUPPLIED_ELSEWHERE)
+		is_fixed = (*env->python &&
+			    !(binding->way == WAY_OPENED && binding->rule == RULE_PATH) &&
+			    add_dropin(doctor, binding, true, steps)) ||
+			   add_family(binding, folder, binding->name, binding->file, steps);
+	else if (cure && !*env->python && yields_to_library_path(binding))
+		is_fixed = add_copy(binding, cure, steps) ||
+			   (by_dropin && add_dropin(doctor, binding, false, steps));
 	else
-		fix_program(&fix, binding, ailment, needs);
-	return text_take(&fix);
+		is_fixed = (by_dropin && add_dropin(doctor, binding, false, steps)) ||
+			   (cure && add_copy(binding, cure, steps));
+	free(folder);
+	return is_fixed;
 }
 
-char *doctor_fix_driver(const struct doctor *doctor, const struct binding *binding)
+char *fix_driver(struct doctor *doctor, const struct binding *binding)
 {
-	unsigned major = NJ_MAJOR(doctor->driver);
-	struct nj_text fix = { 0 };
+	struct binding older = { .library = NVJITLINK,
+				 .major = NJ_MAJOR(doctor->driver),
+				 .fault = FAULT_ABSENT };
+	struct strings steps = { 0 };
 	char path[PATH_MAX];
+	char *folder = NULL;
+	char *fix;
 
 	/* A client is bound to its major, so then only the driver can change. */
-	if (binding->client || major < NJ_FIRST_MAJOR || !*doctor->env.python)
-		return format("sudo %s install nvidia-open",
-			      program_find("dnf", path) ? "dnf" : "apt-get");
-
-	add_install(&fix, doctor, binding, false, NJ_RELEASE(major, 0));
-	nj_text_printf(&fix, " && export NVJL_VERSION=%u", major);
-	return text_take(&fix);
+	if (!binding->client && *doctor->env.python && supply(doctor, &older, &steps, &folder))
+		strings_add(&steps, "export NVJL_VERSION=%u", older.major);
+	else
+		strings_add(&steps, "sudo %s install nvidia-open",
+			    program_find("dnf", path) ? "dnf" : "apt-get");
+	fix = fix_join(&steps);
+	strings_free(&steps);
+	free(folder);
+	return fix;
 }

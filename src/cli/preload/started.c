@@ -2,8 +2,6 @@
 /* Reads the program that is about to start. None of its code is run. */
 #include "cli/preload/started.h"
 
-#include <sys/xattr.h>
-
 #include "environment/program.h"
 #include "environment/trace.h"
 #include "loader/platform/file.h"
@@ -15,7 +13,6 @@
 bool started_find(struct started *started, const char *name)
 {
 	char real[PATH_MAX];
-	struct trace trace;
 
 	*started = (struct started){ 0 };
 	if (!program_find(name, started->command))
@@ -26,10 +23,7 @@ bool started_find(struct started *started, const char *name)
 
 	if (realpath(started->program, real))
 		strings_add(&started->objects, "%s", real);
-	trace_run(&trace, started->program, NULL, "");
-	for (size_t i = 0; i < trace.objects.count; i++)
-		strings_add(&started->objects, "%s", trace.objects.items[i]);
-	trace_free(&trace);
+	trace_objects(&started->objects, started->program);
 	return true;
 }
 
@@ -54,12 +48,10 @@ static bool is_static(const char *program)
 
 const char *started_ignores_nvjl(const struct started *started)
 {
-	struct stat status;
 
 	if (is_static(started->program))
 		return "is linked statically, so nvjl reaches only the programs that it starts";
-	if ((stat(started->program, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID))) ||
-	    getxattr(started->program, "security.capability", NULL, 0) > 0)
+	if (program_is_privileged(started->program))
 		return "is set-uid, set-gid or has capabilities; when it gains rights, nvjl reaches neither it nor the programs that it starts";
 	return NULL;
 }
