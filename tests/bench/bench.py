@@ -29,7 +29,8 @@ def real_13():
 
 
 def measure(*words, **added):
-    printed = must(WORK / "measure", *map(str, words), **added)
+    """Where there is a driver, its cache would answer each job after the first."""
+    printed = must(WORK / "measure", *map(str, words), CUDA_CACHE_DISABLE=1, **added)
     return [list(map(float, line.split())) for line in printed.splitlines()]
 
 
@@ -145,7 +146,7 @@ def kernels(toolkit, count):
 def isolated():
     cubin = samples.nvrtc("CUBIN", "13.0")
     jobs("Isolated: one small cubin", cubin, 600, 3, count=10, unit="µs", NVJL_ISOLATE=1)
-    jobs("Isolated: LTO", kernels("13.0", 2), 120, 1.03, lto="lto", NVJL_ISOLATE=1)
+    jobs("Isolated: LTO", kernels("13.0", 1), 90, 1.03, lto="lto", NVJL_ISOLATE=1)
 
 
 def parallel():
