@@ -274,7 +274,7 @@ NVJL_API nvjl_result nvjl_settings_set_worker(nvjl_settings *settings, const cha
  * @link: receives the job, also on failure, so that its log can be read. Destroy it either way.
  *	It is NULL only when memory ran out.
  * @library: the library to use, which may be closed while the job lives. With NULL, nvjl chooses
- *	one that fits the target, the driver and the first input.
+ *	one that fits the target, the driver and the inputs.
  * @options: nvJitLink's options, one in each string. "-arch=sm_NN" is required.
  * @count: the number of options
  *
@@ -386,7 +386,7 @@ NVJL_API const char *nvjl_link_info_log(nvjl_link *link, size_t *length);
  * nvjl_link_get_library() - the library that a job uses
  * @library: receives a handle that the caller closes; NULL on failure
  *
- * If nvjl chose the library, the choice is final once an input has been added.
+ * If nvjl chose the library, a later step may move the job to one that fits it better. So ask last.
  *
  * Return: NVJL_ERROR_NO_LIBRARY if the job has none; NVJL_ERROR_OUT_OF_MEMORY.
  * Since: 0.2

@@ -16,8 +16,8 @@ static nvjl_result new_library(nvjl_library **library)
 
 nvjl_result nvjl_library_open(nvjl_library **library, unsigned major)
 {
-	struct nj_settings settings = { .request = { major,
-						     .caller = __builtin_return_address(0) } };
+	const void *caller = __builtin_return_address(0);
+	struct nj_settings settings = { .request = { major, .caller = caller } };
 	nvjl_result result = new_library(library);
 
 	if (result)

@@ -114,8 +114,12 @@ static nvjl_result get(nvjl_link *link, enum nj_output output, const void **data
 	struct nj_job *job;
 	int result = nj_job_find(NJ_RESULTS_NVJL, link, &job);
 
-	if (!result)
-		result = data ? nj_job_keep_output(job, output) : NVJL_ERROR_NULL_INPUT;
+	if (!result && !data)
+		result = NVJL_ERROR_NULL_INPUT;
+	if (!result) {
+		nj_job_want_output(job, output);
+		result = nj_job_keep_output(job, output);
+	}
 	if (data)
 		*data = result ? NULL : job->outputs[output].data;
 	if (size)
