@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "environment/clients.h"
+#include "cli/doctor/opened.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,12 +12,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *path = format("/proc/self/fd/%d", fd);
 	struct clients clients = { 0 };
 	struct nj_identity identity;
+	struct binary *binary;
 
 	require(nj_file_write(fd, data, size) == 0);
 	nj_identify(&identity, path);
 	require(identity.verdict == NJ_USABLE ? identity.version.release > 0 : *identity.reason);
 	nj_exact_version(path, identity.version);
 	clients_add_file(&clients, path);
+	binary = binaries_get(&clients.binaries, path);
+	binary_study(binary);
+	if (opens_nvjitlink(binary))
+		opens_anything(binary);
 
 	clients_free(&clients);
 	free(path);

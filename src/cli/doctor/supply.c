@@ -16,7 +16,7 @@ static const struct {
 	const char *library_since;
 	const char *client_since;
 } undeclared[] = {
-	{ "cublasSetEnvironmentMode", "12.9", "11.7.5" },
+	{ "cublasSetEnvironmentMode", "12.9", "11.7.4" },
 };
 
 /* One package for one binding. */
