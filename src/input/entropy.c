@@ -133,11 +133,32 @@ static size_t read_weights(struct nj_bytes *in, uint8_t *weights)
 	return count;
 }
 
+/* The codes stand in order of weight, and a symbol of weight w takes 2 to the w-1 places. */
+static void fill_codes(struct nj_huffman *huffman, const uint8_t *weights, size_t count)
+{
+	unsigned places[NJ_HUFFMAN_MAX_LOG + 2] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		places[weights[i] + 1] += (1U << weights[i]) / 2;
+	for (unsigned weight = 1; weight <= huffman->log; weight++)
+		places[weight] += places[weight - 1];
+
+	for (size_t i = 0; i < count; i++) {
+		struct nj_huffman_code code = { (uint8_t)i,
+						(uint8_t)(huffman->log + 1 - weights[i]) };
+		struct nj_huffman_code *first = huffman->codes + places[weights[i]];
+		unsigned length = (1U << weights[i]) / 2;
+
+		places[weights[i]] += length;
+		for (unsigned n = 0; n < length; n++)
+			first[n] = code;
+	}
+}
+
 bool nj_huffman_read(struct nj_huffman *huffman, struct nj_bytes *in)
 {
 	uint8_t weights[MAX_WEIGHTS + 1];
 	size_t count = read_weights(in, weights);
-	struct nj_huffman_code *code = huffman->codes;
 	uint32_t total = 0;
 	uint32_t rest;
 
@@ -153,13 +174,6 @@ bool nj_huffman_read(struct nj_huffman *huffman, struct nj_bytes *in)
 	weights[count++] = (uint8_t)(top_bit(rest) + 1);
 
 	huffman->log = top_bit(total) + 1;
-	for (unsigned weight = 1; weight <= huffman->log; weight++) {
-		for (size_t i = 0; i < count; i++) {
-			for (unsigned n = weights[i] == weight ? 1U << (weight - 1) : 0; n; n--)
-				*code++ = (struct nj_huffman_code){
-					(uint8_t)i, (uint8_t)(huffman->log + 1 - weight)
-				};
-		}
-	}
+	fill_codes(huffman, weights, count);
 	return true;
 }

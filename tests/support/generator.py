@@ -192,7 +192,8 @@ def generate(real, seed, thorough):
     rng = random.Random(f"{real} {seed}")
     nvcc = own_nvcc(real) if thorough else f"{real.major}.0"
     newest = "120" if real.within("12.8") else "90a"
-    arch = rng.choice(["80", newest]) if thorough else "80"
+    # Each target takes its own runs of nvcc, so it changes only with the release, and seldom else.
+    arch = newest if thorough and (real.release[1] + seed // 100) % 2 else "80"
     lto_share = rng.choice([0, 0, 0.5, 1])
 
     names = rng.sample(sorted(UNITS), rng.randint(1, 4))

@@ -21,10 +21,23 @@ static bool needs_symbols(const struct nj_job *job)
 	       (job->options.lto && (job->quirks & NJ_LTO_DROPS_OTHERS));
 }
 
-static bool head_says_too_little(const struct nj_job *job, const struct nj_code *code)
+/* nvcc writes its own ISA into the PTX beside a cubin, and that version is not compressed. */
+static bool may_be_too_new(const struct nj_job *job, const struct nj_input *part)
 {
-	return code->kind == NVJL_INPUT_CUBIN && code->payload.unpack &&
-	       (code->not_relocatable || (!code->toolkit && nj_foresees_lock(job)));
+	for (size_t i = 0; i < part->code_count; i++) {
+		if (part->codes[i].kind == NVJL_INPUT_PTX)
+			return nj_code_release(part, &part->codes[i]) > job->library->release;
+	}
+	return true;
+}
+
+static bool head_says_too_little(const struct nj_job *job, const struct nj_input *part,
+				 const struct nj_code *code)
+{
+	if (code->kind != NVJL_INPUT_CUBIN || !code->payload.unpack)
+		return false;
+	return code->not_relocatable ||
+	       (!code->toolkit && nj_foresees_lock(job) && may_be_too_new(job, part));
 }
 
 /* @bare is @code as an input of its own, if its symbols are to be read; else NULL. */
@@ -57,14 +70,15 @@ static void judge(const struct visit *visit, const struct nj_code *code,
 	nj_text_free(&clash);
 }
 
-static void judge_entry(const struct visit *visit, const struct nj_code *entry)
+static void judge_entry(const struct visit *visit, const struct nj_input *part,
+			const struct nj_code *entry)
 {
 	struct nj_addition *add = visit->add;
 	bool symbols = needs_symbols(add->job);
 	unsigned char *room = NULL;
 	struct nj_input bare;
 
-	if (!entry->payload.data || !(symbols || head_says_too_little(add->job, entry))) {
+	if (!entry->payload.data || !(symbols || head_says_too_little(add->job, part, entry))) {
 		judge(visit, entry, NULL);
 		return;
 	}
@@ -104,7 +118,7 @@ static bool visit_part(void *context, const struct nj_input *part)
 		if (is_bare)
 			judge(visit, code, part);
 		else
-			judge_entry(visit, code);
+			judge_entry(visit, part, code);
 	}
 	return !survey->merge && !survey->out_of_memory;
 }
