@@ -1,9 +1,38 @@
 /* SPDX-License-Identifier: MIT */
 #include "releases/options.h"
 
+static const char *value_of(const char *option, const char *name)
+{
+	return nj_starts_with(option, name) ? option + strlen(name) : NULL;
+}
+
 const char *nj_option_arch(const char *option)
 {
-	return nj_starts_with(option, "-arch=") ? option + strlen("-arch=") : NULL;
+	return value_of(option, "-arch=");
+}
+
+const char *nj_option_kernels(const char *option)
+{
+	return value_of(option, "-kernels-used=");
+}
+
+/* A pattern may match any part of a name, and '*' in it stands for any text. */
+bool nj_patterns_match(const char *patterns, const char *kernel)
+{
+	const char *rest = kernel; /* NULL once this pattern has failed */
+
+	for (size_t length; *patterns; patterns += length + 1) {
+		length = strcspn(patterns, "*,");
+		if (rest)
+			rest = memmem(rest, strlen(rest), patterns, length);
+		if (rest && patterns[length] == ',')
+			return true;
+		if (rest)
+			rest += length;
+		if (patterns[length] == ',')
+			rest = kernel;
+	}
+	return false;
 }
 
 /* The library matches these by prefix, so that even "-lto=0" turns LTO on. */
@@ -21,7 +50,6 @@ void nj_options_read(struct nj_options *options, const char *option)
 	} else if (nj_starts_with(option, "-kernels-used") ||
 		   nj_starts_with(option, "-variables-used")) {
 		options->prunes = true;
-		options->picks_kernels |= option[1] == 'k';
 	} else if (nj_starts_with(option, "-O") && nj_is_digit(option[2])) {
 		options->has_level = true;
 	}

@@ -9,9 +9,8 @@ struct nj_options {
 	bool has_arch;
 	bool lto;
 	bool ptx;
-	bool prunes;	    /* -kernels-used or -variables-used */
-	bool picks_kernels; /* -kernels-used */
-	bool has_level;	    /* -O<n> */
+	bool prunes;	/* -kernels-used or -variables-used */
+	bool has_level; /* -O<n> */
 };
 
 /* Adds one option to what is known. */
@@ -19,3 +18,9 @@ void nj_options_read(struct nj_options *options, const char *option);
 
 /* The value of an -arch option, or NULL for any other. */
 const char *nj_option_arch(const char *option);
+
+/* The value of a -kernels-used option, or NULL for any other. */
+const char *nj_option_kernels(const char *option);
+
+/* Whether -kernels-used keeps @kernel. Each of the @patterns ends in a comma. */
+bool nj_patterns_match(const char *patterns, const char *kernel);

@@ -78,6 +78,10 @@ def check(real, job):
     if theirs.code:
         assert all(each.code for each in outcomes.values())
         return "a mistake that the library refuses" if job.mistake else "refused by the library"
+    # 12.0 can leave out a whole input. One that has only a variable may also be rightly pruned.
+    lacks_variable = any(each.encode() not in theirs.output for each in job.variables)
+    if lacks_variable and str(real) == "12.0" and outcomes[Api, 0].code == 14:
+        return "the library loses code"
     if complained or not has_kernels(job, theirs) or job.mistake == "no -rdc":
         assert outcomes[command, 1].code == 1
         return "the library loses code"

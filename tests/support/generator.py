@@ -25,6 +25,7 @@ class Unit:
     kernels: tuple = ()
     needs: tuple = ()
     nvrtc: bool = True  # NVRTC can compile it
+    variables: tuple = ()
 
 
 def with_header(name):
@@ -38,7 +39,9 @@ UNITS = {
     "callee": Unit(samples.CALLEE),
     "left": with_header("left"),
     "right": with_header("right"),
-    "data": Unit("__device__ int total = 2; __constant__ int table[4] = {1, 2, 3, 4};"),
+    "data": Unit(
+        "__device__ int total = 2; __constant__ int table[4] = {1, 2, 3, 4};", variables=("total",)
+    ),
     "reader": Unit(
         f"""extern __device__ int total; extern __constant__ int table[4]; __managed__ int seen;
         {KERNEL} reader(int *v) {{ extern __shared__ int near[]; near[*v] = total + table[*v & 3];
@@ -91,6 +94,7 @@ class Generated:
     options: list
     pieces: list
     kernels: set  # that the output must have
+    variables: set  # that it has, unless they are pruned
     mistake: str = None
     inputs: list = field(default_factory=list)  # for nvjl; the library gets them by their types
 
@@ -219,7 +223,8 @@ def generate(real, seed, thorough):
 
     target = rng.choice(["80", "86", "89"]) if arch == "80" else arch
     kernels = {kernel for name in names for kernel in UNITS[name].kernels}
-    job = Generated([f"-arch=sm_{target}"], pieces, kernels)
+    variables = {each for name in names for each in UNITS[name].variables}
+    job = Generated([f"-arch=sm_{target}"], pieces, kernels, variables)
     pick_options(rng, real, job)
     if rng.random() < 0.25:
         add_mistake(rng, job, arch, str(rng.choice(REALS[-8:])) if thorough else "13.0")

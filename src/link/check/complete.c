@@ -66,7 +66,7 @@ static int check_output(struct nj_job *job)
 	struct nj_input output;
 	int result;
 
-	if ((!may_lose && !job->options.picks_kernels) ||
+	if ((!may_lose && !job->contents.picked.length) ||
 	    !nj_library_has(job->library, NJ_FN_GetLinkedCubin))
 		return 0;
 	result = nj_job_keep_output(job, kind);
@@ -77,7 +77,7 @@ static int check_output(struct nj_job *job)
 		return 0;
 
 	result = may_lose ? check_lost(job, &output) : 0;
-	return result || !job->options.picks_kernels ? result : nj_check_picked(job, &output);
+	return result || !job->contents.picked.length ? result : nj_check_picked(job, &output);
 }
 
 int nj_checked_complete(struct nj_job *job, bool unseen_inputs)

@@ -25,6 +25,7 @@ struct nj_contents {
 	struct nj_text definitions; /* see definitions.c for these three */
 	size_t entered;
 	struct nj_set names;
+	struct nj_text picked; /* the patterns of -kernels-used, each followed by a comma */
 	struct nj_copy *copies;
 	size_t copy_count;
 };
@@ -50,4 +51,5 @@ static inline void nj_contents_free(struct nj_contents *contents)
 	nj_free(contents->copies);
 	nj_set_free(&contents->names);
 	nj_text_free(&contents->definitions);
+	nj_text_free(&contents->picked);
 }

@@ -24,11 +24,15 @@ static int check_options(struct nj_job *job, const char *const *options, size_t 
 		if (!options[i])
 			return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "options[%zu] is NULL.", i);
 		nj_options_read(&job->options, options[i]);
+		if (nj_option_kernels(options[i]))
+			nj_text_printf(&job->contents.picked, "%s,", nj_option_kernels(options[i]));
 		arch = job->options.target.number ? NULL : nj_option_arch(options[i]);
 		if (arch && would_exit(job, arch))
 			return nj_explain_arch_spelling(job, arch);
 	}
 
+	if (job->contents.picked.failed)
+		return nj_refuse_no_memory(job);
 	if ((job->quirks & NJ_SPOILED_BY_HIGH_TARGET) &&
 	    job->options.target.number > NJ_HIGHEST_SAFE_TARGET)
 		return nj_explain_create(job, options, count, NVJL_ERROR_INTERNAL);

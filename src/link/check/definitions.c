@@ -8,6 +8,8 @@
  */
 #include "link/check/definitions.h"
 
+#include "releases/options.h"
+
 enum {
 	IS_KERNEL = 1 << 0,
 	IS_VARIABLE = 1 << 1,
@@ -140,12 +142,17 @@ static void tick(void *names, const struct nj_definition *symbol)
 		slot->value |= IN_OUTPUT;
 }
 
-/* A name that has all of @flags, and that is in the output only if they say so. */
-static const struct nj_set_slot *find_with(const struct nj_set *names, unsigned flags)
+/* A name that has all of @flags, and is in the output only if they say so. @patterns may be NULL.
+ */
+static const struct nj_set_slot *find_with(const struct nj_set *names, unsigned flags,
+					   const char *patterns)
 {
 	for (size_t i = 0; i < names->capacity; i++) {
-		if (names->slots[i].key && (names->slots[i].value & (flags | IN_OUTPUT)) == flags)
-			return &names->slots[i];
+		const struct nj_set_slot *slot = &names->slots[i];
+
+		if (slot->key && (slot->value & (flags | IN_OUTPUT)) == flags &&
+		    (!patterns || nj_patterns_match(patterns, nj_set_key(names, slot))))
+			return slot;
 	}
 	return NULL;
 }
@@ -161,10 +168,12 @@ bool nj_definitions_find_lost(struct nj_contents *contents, const struct nj_inpu
 		return false;
 	nj_input_definitions(output, tick, &contents->names);
 
-	slot = find_with(names, whole_inputs ? IS_KERNEL : IS_KERNEL | IS_UNIQUE | IN_BARE_INPUT);
+	slot = find_with(names, whole_inputs ? IS_KERNEL : IS_KERNEL | IS_UNIQUE | IN_BARE_INPUT,
+			 contents->picked.data);
 	/* An option may prune a variable, so it shows a loss only if nothing else got through. */
-	if (!slot && whole_inputs && !find_with(names, IS_UNIQUE | IN_OUTPUT))
-		slot = find_with(names, IS_VARIABLE);
+	if (!slot && whole_inputs && !contents->picked.length &&
+	    !find_with(names, IS_UNIQUE | IN_OUTPUT, NULL))
+		slot = find_with(names, IS_VARIABLE, NULL);
 	if (slot)
 		*lost = (struct nj_lost){ nj_set_key(names, slot),
 					  label_of(contents, slot->value) };

@@ -29,7 +29,8 @@ struct nj_lost {
 
 /*
  * Finds a kernel of a bare input that @output lacks. With @whole_inputs, where the library may have
- * left out inputs altogether, any kernel or variable counts. False if memory ran out.
+ * left out inputs altogether, any kernel or variable counts that was not pruned. False if memory
+ * ran out.
  */
 bool nj_definitions_find_lost(struct nj_contents *contents, const struct nj_input *output,
 			      bool whole_inputs, struct nj_lost *lost);

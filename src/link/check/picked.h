@@ -8,7 +8,7 @@
 /* Whether the job is to be refused then, with a list of the kernels that it could have named. */
 static inline bool nj_checks_picked(const struct nj_job *job)
 {
-	return job->options.picks_kernels && nj_job_strict(job);
+	return job->contents.picked.length && nj_job_strict(job);
 }
 
 /* Keeps a copy of a part that holds LTO-IR, for that list. False if memory ran out. */
