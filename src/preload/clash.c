@@ -29,7 +29,8 @@ bool nj_clashes_by_size(const char *path, uint64_t *total)
 		return false;
 	flags = nj_elf_entry(&elf, DT_FLAGS);
 	for (size_t i = 0; i < elf.header.e_phnum; i++) {
-		if (elf.segments[i].p_type == PT_TLS && flags && (flags->d_un.d_val & DF_STATIC_TLS))
+		if (elf.segments[i].p_type == PT_TLS && flags &&
+		    (flags->d_un.d_val & DF_STATIC_TLS))
 			*total += elf.segments[i].p_memsz;
 	}
 	nj_elf_close(&elf);

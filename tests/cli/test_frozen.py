@@ -3,7 +3,7 @@
 import pytest
 from support.clients import PTX_FILE, build_client
 from support.environments import UNDEFINED, replace
-from support.places import NVJL, REAL, fake, must, run
+from support.places import NVJL, REAL, must, run
 from support.starting import compile_c, freeze
 
 CODE = """
@@ -17,10 +17,7 @@ SYSTEM_HAS_13 = {"CUDA_HOME": REAL["13.0"].prefix, "LD_LIBRARY_PATH": REAL["13.0
 @pytest.mark.parametrize("layout", ["--onedir", "--onefile"])
 def test_program_that_brings_an_old_library(layout, tmp_path):
     client = build_client(REAL["12.9"], tmp_path / "libclient.so", "-shared", "-fPIC")
-    # Packing the real library into one file would take many seconds.
-    old = REAL["12.1"].path if layout == "--onedir" else fake("12.4")
-    old = replace(tmp_path / "libnvJitLink.so.12", old)
-    added = [f"--add-binary={each}:." for each in (client, old)]
+    added = [f"--add-binary={each}:." for each in (client, REAL["12.1"].path)]
     dist = freeze(tmp_path, CODE, layout, *added)
     command = [dist / ("app/app" if layout == "--onedir" else "app"), PTX_FILE]
 

@@ -66,5 +66,6 @@ def freeze(work, code, *options, path=()):
         cwd=work,
         PYTHONPATH=search,
         PYINSTALLER_CONFIG_DIR=work,
+        PYINSTALLER_ZLIB_COMPRESSION_LEVEL=0,
     )
     return work / "dist"
