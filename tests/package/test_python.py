@@ -7,15 +7,17 @@ import zipfile
 import pytest
 from support.clients import PTX_FILE, build_client
 from support.environments import UNDEFINED, install, venv
-from support.places import NVJL, REAL, component, must, run
+from support.places import NVJL, PREFIX, REAL, component, must, run
 from support.starting import STALE, build_opener, freeze
 
 
-@pytest.fixture
-def python(wheel, tmp_path):
+@pytest.fixture(params=["wheel", "counting coverage"])
+def python(request, wheel, tmp_path):
     env = venv(tmp_path / "env")
     zipfile.ZipFile(wheel).extractall(env.site)
     (env.site / "nvjl/bin/nvjl").chmod(0o755)
+    if request.param != "wheel":
+        shutil.copy(PREFIX / "lib/nvjl/nvjl-start.so", env.site / "nvjl/lib/nvjl")
 
     def evaluate(code, *names, **variables):
         install(env.site, *names)
