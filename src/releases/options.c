@@ -22,14 +22,14 @@ bool nj_patterns_match(const char *patterns, const char *kernel)
 	const char *rest = kernel; /* NULL once this pattern has failed */
 
 	for (size_t length; *patterns; patterns += length + 1) {
-		length = strcspn(patterns, "*,");
+		length = strcspn(patterns, "*\n");
 		if (rest)
 			rest = memmem(rest, strlen(rest), patterns, length);
-		if (rest && patterns[length] == ',')
+		if (rest && patterns[length] == '\n')
 			return true;
 		if (rest)
 			rest += length;
-		if (patterns[length] == ',')
+		if (patterns[length] == '\n')
 			rest = kernel;
 	}
 	return false;

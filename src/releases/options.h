@@ -22,5 +22,5 @@ const char *nj_option_arch(const char *option);
 /* The value of a -kernels-used option, or NULL for any other. */
 const char *nj_option_kernels(const char *option);
 
-/* Whether -kernels-used keeps @kernel. Each of the @patterns ends in a comma. */
+/* Whether -kernels-used keeps @kernel. @patterns has a line for each such option. */
 bool nj_patterns_match(const char *patterns, const char *kernel);

@@ -124,11 +124,11 @@ def test_ltoir_that_calls_nothing(real, kind, source, lost):
 @twelve_zero
 @pytest.mark.parametrize(
     ("patterns", "code"),
-    [("other", 0), ("other,seven*store", 0), ("other,st*seven", 14), ("x*y,other,seven", 14)],
+    [("other", 0), ("other seven*store", 0), ("other st*seven", 14), ("x*y other seven", 14)],
 )
 def test_only_a_kernel_that_was_picked_can_be_lost(real, patterns, code):
     inputs = [Input(nvrtc("LTOIR", source=samples.OTHER), LTOIR), BESIDE["ptx"](samples.STORE)]
-    options = [*LTO, f"-kernels-used={patterns}"]
+    options = [*LTO, *(f"-kernels-used={each}" for each in patterns.split())]
     assert link(Api, real, options, inputs).code == code
     # Where all is LTO-IR, the library shows which kernels the patterns keep.
     both = Input(nvrtc("LTOIR", source=samples.OTHER + samples.STORE), LTOIR)

@@ -25,7 +25,7 @@ struct nj_contents {
 	struct nj_text definitions; /* see definitions.c for these three */
 	size_t entered;
 	struct nj_set names;
-	struct nj_text picked; /* the patterns of -kernels-used, each followed by a comma */
+	struct nj_text picked; /* the patterns of -kernels-used, a line for each */
 	struct nj_copy *copies;
 	size_t copy_count;
 };

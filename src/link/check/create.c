@@ -25,7 +25,8 @@ static int check_options(struct nj_job *job, const char *const *options, size_t 
 			return nj_refuse(job, NVJL_ERROR_NULL_INPUT, "options[%zu] is NULL.", i);
 		nj_options_read(&job->options, options[i]);
 		if (nj_option_kernels(options[i]))
-			nj_text_printf(&job->contents.picked, "%s,", nj_option_kernels(options[i]));
+			nj_text_printf(&job->contents.picked, "%s\n",
+				       nj_option_kernels(options[i]));
 		arch = job->options.target.number ? NULL : nj_option_arch(options[i]);
 		if (arch && would_exit(job, arch))
 			return nj_explain_arch_spelling(job, arch);
