@@ -47,7 +47,10 @@ static void spell_out_library_path(void)
 	nj_text_free(&extra);
 }
 
-/* Ours goes last, since a sanitizer must be first, unless another nvJitLink would then hide it. */
+/*
+ * Takes the memory of @ours, which is NULL after a failure. It goes last, since a sanitizer must be
+ * first, unless another nvJitLink would then hide it.
+ */
 static bool add_to(const char *variable, char *ours)
 {
 	const char *old = nj_getenv(variable);

@@ -4,6 +4,7 @@
  * nvjl.activate(). It is in C because compiling even a short module of Python takes a millisecond.
  */
 #include <dlfcn.h>
+#include <strings.h>
 
 #include "loader/base/log.h"
 #include "loader/platform/file.h"
@@ -13,6 +14,7 @@
 
 #define PUBLIC __attribute__((visibility("default")))
 #define MAX_CONFIG (1U << 20)
+#define SEES_BASE "include-system-site-packages"
 
 /*
  * From CPython's stable ABI. Nothing here depends on an object's layout, so one build serves every
@@ -89,10 +91,15 @@ static bool sees_only_itself(const char *prefix)
 {
 	struct nj_file config = { 0 };
 	char path[PATH_MAX];
-	bool only = nj_path_format(path, "%s/pyvenv.cfg", prefix) &&
-		    nj_file_read(&config, path, MAX_CONFIG, 0) == 0 &&
-		    !strstr((const char *)config.data, "include-system-site-packages = true");
+	const char *value = NULL;
+	bool only;
 
+	if (nj_path_format(path, "%s/pyvenv.cfg", prefix) &&
+	    nj_file_read(&config, path, MAX_CONFIG, 0) == 0)
+		value = strstr((const char *)config.data, SEES_BASE);
+	if (value)
+		value += strlen(SEES_BASE) + strspn(value + strlen(SEES_BASE), " \t=");
+	only = value && strncasecmp(value, "true", strlen("true")) != 0;
 	free(config.data);
 	return only;
 }

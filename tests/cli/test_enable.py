@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -237,6 +238,18 @@ def test_format_1_is_upgraded(released):
     must(NVJL, "enable", released.python)
     assert "(format 2)" in (released.site / PTH).read_text()
     assert mapped(released.python) == DROPIN_12
+
+
+def test_doctor_reports_a_stale_copy(released):
+    def report():
+        return must(NVJL, "doctor", released.python, **STALE)
+
+    assert "older" in report()
+    must(NVJL, "enable", released.python)
+    assert "older" not in report()
+    file = released.site / PTH
+    file.write_text(re.sub("# nvjl .*", "# nvjl 0.1.9", file.read_text()))
+    assert "older" in report()
 
 
 def test_dry_run(env):
