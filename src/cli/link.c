@@ -132,8 +132,8 @@ static int link_once(const struct invocation *call)
 	return status;
 }
 
-/* @causes holds pairs: some versions, and the cause that they share. Takes the memory of @cause. */
-static void add_cause(struct strings *causes, const char *version, char *cause)
+/* @causes holds pairs: some versions, and the cause that they share. */
+static void add_cause(struct strings *causes, const char *version, const char *cause)
 {
 	if (causes->count && nj_equal(causes->items[causes->count - 1], cause)) {
 		char *versions = causes->items[causes->count - 2];
@@ -144,7 +144,6 @@ static void add_cause(struct strings *causes, const char *version, char *cause)
 		strings_add(causes, "%s", version);
 		strings_add(causes, "%s", cause);
 	}
-	free(cause);
 }
 
 static void add_row(struct strings *cells, struct strings *causes,
@@ -165,7 +164,7 @@ static void add_row(struct strings *cells, struct strings *causes,
 	strings_add(cells, "%.1f ms", outcome->seconds * 1e3);
 	strings_add(cells, "%s", library->path);
 	if (outcome->result)
-		add_cause(causes, version.text, outcome_cause(outcome));
+		add_cause(causes, version.text, outcome->cause);
 }
 
 static int by_version(const void *a, const void *b)

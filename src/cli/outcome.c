@@ -87,11 +87,6 @@ bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds
 	return !outcome->result;
 }
 
-char *outcome_cause(const struct outcome *outcome)
-{
-	return format("%s", outcome->cause);
-}
-
 void outcome_free(struct outcome *outcome)
 {
 	free(outcome->messages);

@@ -2,7 +2,6 @@
 /* A link job as data, so that it can run on one library after another. */
 #pragma once
 
-#include "base/child.h"
 #include "cli/cli.h"
 #include "link/job.h"
 
@@ -40,9 +39,6 @@ struct nj_options task_options(const struct task *task);
 
 /* Runs it in a worker, and returns whether it linked. @seconds is a time limit, or 0. */
 bool task_run(const struct task *task, struct outcome *outcome, unsigned seconds);
-
-/* A failure's cause, without the linker's name. The caller frees it. */
-char *outcome_cause(const struct outcome *outcome);
 
 void task_free(struct task *task);
 void outcome_free(struct outcome *outcome);

@@ -41,7 +41,8 @@ static int fork_into(nj_worker_main_fn *main, pid_t *pid, char **argv, int socke
 	if (*pid)
 		return *pid < 0 ? errno : 0;
 	dup2(socket, NJ_SOCKET_FD);
-	_exit(main(argv));
+	main(argv);
+	__builtin_trap(); /* on Linux it ends its process itself */
 }
 
 static bool hear_process_number(struct nj_launcher *launcher)

@@ -261,7 +261,7 @@ int nj_worker_main(char **argv)
 	close_inherited_fds();
 	self.signals = take_over_signals();
 	if (self.signals < 0 || send(NJ_SOCKET_FD, &process, sizeof(process), 0) < 0)
-		return EXIT_FAILURE;
+		_exit(EXIT_FAILURE);
 
 	nj_server_load(&self.server, argv[2]);
 	do {
