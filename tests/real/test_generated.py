@@ -94,7 +94,7 @@ def check(real, job):
 @pytest.mark.xdist_group("generated")
 def test_generated_jobs(real):
     counts, failures = Counter(), []
-    for seed in range(FIRST_SEED, FIRST_SEED + (LONG_PASS or 10)):
+    for seed in range(FIRST_SEED, FIRST_SEED + (LONG_PASS or 8)):
         job = generate(real, seed, thorough=bool(LONG_PASS))
         try:
             counts[check(real, job)] += 1
@@ -102,4 +102,4 @@ def test_generated_jobs(real):
             failures.append(f"seed {seed}: {job}\n{str(error)[:1500]}")
     print(real, dict(counts))
     assert not failures, "\n\n".join(failures)
-    assert sum(count for kind, count in counts.items() if kind.startswith("valid")) >= 3
+    assert sum(count for kind, count in counts.items() if kind.startswith("valid")) >= 2

@@ -7,7 +7,6 @@ from support import samples
 from support.child import survive
 from support.faces import *
 
-pytestmark = pytest.mark.quick
 GOOD = Input(samples.text("store.ptx"), PTX)
 BAD = Input(samples.text("store.ptx").replace(b"ret;", b"oops;"), PTX)
 both_faces = pytest.mark.parametrize("face", [Api, Dropin])

@@ -5,8 +5,6 @@ from support import samples
 from support.faces import *
 from support.places import REAL
 
-pytestmark = pytest.mark.quick
-
 
 def newest_nvcc(real):
     return {"toolkit": f"{real.major}.0"}
@@ -30,6 +28,7 @@ JOBS = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("kind", JOBS)
 def test_same_bytes(real, kind, tmp_path):
     options, type_, data = JOBS[kind](real)
@@ -47,7 +46,8 @@ def test_same_bytes(real, kind, tmp_path):
     assert command(real, SM_80, [Input(data)]) == Outcome(0, expected.output, expected.info)
 
 
-# 12.0 leaves some of these out: see test_mistakes.py.
+# 12.0 leaves some of these out: see test_accepted.py.
+@pytest.mark.quick
 @pytest.mark.parametrize("real", [each for each in REAL.values() if each.within("12.1")], ids=str)
 def test_inputs_of_mixed_kinds(real):
     inputs = [
