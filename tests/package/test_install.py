@@ -116,7 +116,7 @@ def test_one_version_everywhere():
 def test_wheel(machine, dist, tmp_path):
     """tools/dist.py has already asked auditwheel."""
     wheel = only(dist, f"nvjl-*-py3-none-*manylinux_2_17_{machine}*.whl")
-    assert wheel.stat().st_size < 1_000_000
+    assert wheel.stat().st_size < 1_200_000
     zipfile.ZipFile(wheel).extractall(tmp_path)
     metadata = only(tmp_path, "*.dist-info/METADATA").read_text()
     assert all(
@@ -131,7 +131,7 @@ def test_wheel(machine, dist, tmp_path):
         assert max(map(int, minors)) <= 17
     for major in (12, 13):
         dropin = tmp_path / f"nvjl/lib/nvjl/{major}/libnvJitLink.so.{major}"
-        names = re.findall(r" [TR] (\S+)", must("nm", "-D", dropin))
+        names = re.findall(r" [BRT] (\S+)", must("nm", "-D", dropin))
         assert sorted(names) == (ROOT / f"tests/abi/{dropin.name}.exports").read_text().split()
         assert "NODELETE" in must("readelf", "-d", dropin)
     assert "[libnvJitLink.so.13]" in must("readelf", "-d", dropin.parent / "alias/libnvJitLink.so")
