@@ -156,7 +156,9 @@ def test_command_through_pipes_and_on_failure(real, tmp_path):
     done = wine(*words, INPUTS / "undefined.ptx", "-o", "out", cwd=tmp_path)
     assert done.returncode == 1 and "Undefined reference" in done.stderr
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out", "as it was")]
-    wine_must(*words, INPUTS / "store.ptx", "-o", "out", cwd=tmp_path)
+    for out in ("NUL", "out"):
+        wine_must(*words, INPUTS / "store.ptx", "-o", out, cwd=tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["out"]
     assert b"store_seven" in (tmp_path / "out").read_bytes()
 
 

@@ -83,7 +83,7 @@ int nj_file_read_head(const char *path, void *buffer, size_t *size)
 	return error;
 }
 
-int nj_handle_write(HANDLE handle, const void *data, size_t size)
+static int write_all(HANDLE handle, const void *data, size_t size)
 {
 	DWORD put;
 
@@ -95,9 +95,20 @@ int nj_handle_write(HANDLE handle, const void *data, size_t size)
 	return 0;
 }
 
+int nj_handle_fill(HANDLE handle, const void *data, size_t size)
+{
+	int error;
+
+	if (handle == INVALID_HANDLE_VALUE)
+		return nj_last_errno();
+	error = write_all(handle, data, size);
+	CloseHandle(handle);
+	return error;
+}
+
 int nj_file_write(int fd, const void *data, size_t size)
 {
-	return nj_handle_write((HANDLE)_get_osfhandle(fd), data, size);
+	return write_all((HANDLE)_get_osfhandle(fd), data, size);
 }
 
 /* A console would take the bytes for those of its own code page. */
@@ -108,7 +119,7 @@ void nj_stderr_write(const char *text, size_t size)
 	DWORD unused;
 
 	if (!GetConsoleMode(handle, &unused)) {
-		nj_handle_write(handle, text, size);
+		write_all(handle, text, size);
 		return;
 	}
 	wide = nj_widen(text);
@@ -128,13 +139,8 @@ int nj_file_save(const char *path, enum nj_save how, const void *data, size_t si
 	HANDLE handle =
 		nj_handle_open(path, how == NJ_SAVE_APPEND ? FILE_APPEND_DATA : GENERIC_WRITE,
 			       dispositions[how], FILE_FLAG_OPEN_REPARSE_POINT);
-	int error;
 
-	if (handle == INVALID_HANDLE_VALUE)
-		return nj_last_errno();
-	error = nj_handle_write(handle, data, size);
-	CloseHandle(handle);
-	return error;
+	return nj_handle_fill(handle, data, size);
 }
 
 int nj_file_remove(const char *path)

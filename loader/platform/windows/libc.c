@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The functions of glibc that portable code uses, and Windows' C library lacks. */
+/* What portable code uses of glibc, and Windows' C library lacks. */
 #include "loader/base/basics.h"
 
 void *memmem(const void *data, size_t size, const void *needle, size_t length)
@@ -14,23 +14,4 @@ void *memmem(const void *data, size_t size, const void *needle, size_t length)
 			return (void *)at;
 	}
 	return NULL;
-}
-
-void *memrchr(const void *data, int byte, size_t size)
-{
-	const unsigned char *bytes = data;
-
-	while (size--) {
-		if (bytes[size] == (unsigned char)byte)
-			return (void *)(bytes + size);
-	}
-	return NULL;
-}
-
-char *strndup(const char *string, size_t limit)
-{
-	size_t length = strnlen(string, limit);
-	char *copy = calloc(1, length + 1);
-
-	return copy ? memcpy(copy, string, length) : NULL;
 }

@@ -39,13 +39,9 @@
 
 #define NJ_NAME_COMPARE _strnicmp
 
-/* libc.c. Their symbols have our prefix, so that the static library cannot clash with a user's. */
+/* libc.c. Its symbol has our prefix, so that the static library cannot clash with a user's. */
 #define memmem nj_memmem
-#define memrchr nj_memrchr
-#define strndup nj_strndup
 void *memmem(const void *data, size_t size, const void *needle, size_t length);
-void *memrchr(const void *data, int byte, size_t size);
-char *strndup(const char *string, size_t limit);
 
 /* Windows has no run paths. This stands for its rule that a program's DLLs may lie beside it. */
 #define NJ_BESIDE_THE_PROGRAM "."

@@ -8,30 +8,19 @@
 #include "loader/platform/process.h"
 #include "loader/platform/windows/handle.h"
 
-/* A device or a pipe cannot be replaced, nor can a link's target be named before it exists. */
-static int write_in_place(const char *name, const void *data, size_t size)
-{
-	HANDLE handle = nj_handle_open(name, GENERIC_WRITE, OPEN_ALWAYS, 0);
-	int error;
-
-	if (handle == INVALID_HANDLE_VALUE)
-		return nj_last_errno();
-	error = nj_handle_write(handle, data, size);
-	CloseHandle(handle);
-	return error;
-}
-
 int replace_file(const char *name, const void *data, size_t size)
 {
 	char temporary[PATH_MAX];
 	char path[PATH_MAX];
 	int error;
 
-	/* NUL and its like become \\.\NUL. Asking about a pipe would take its one connection. */
 	if (!nj_path_absolute(path, name))
 		return nj_last_errno();
+	/* A device or a pipe, such as \\.\NUL, cannot be replaced. Nor can a dangling link's target
+	 * be named. */
 	if (nj_starts_with(path, "\\\\.\\") || (nj_file_is_link(path) && !nj_path_real(path, name)))
-		return write_in_place(name, data, size);
+		return nj_handle_fill(nj_handle_open(name, GENERIC_WRITE, OPEN_ALWAYS, 0), data,
+				      size);
 	if (nj_file_kind(path) == NJ_FILE_FOLDER)
 		return EISDIR;
 
