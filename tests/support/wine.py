@@ -125,7 +125,9 @@ def run_jobs(face, library, jobs, **added):
     """Runs jobs in one process. Those that it does not finish have the code DIED."""
     with tempfile.TemporaryDirectory() as work:
         command = jobs_command(face, library, jobs, Path(work), **added)
-        done = subprocess.run(**command, capture_output=True, errors="replace", timeout=900)
+        # Where the library for Linux crashes, a DLL may hang.
+        command["args"][:0] = ["timeout", "--signal=KILL", "900" if face == "api" else "30"]
+        done = subprocess.run(**command, capture_output=True, errors="replace")
     outcomes = []
     for code, output, log in re.findall(r"^(\d+) (\S*) (.*?)$", done.stdout, re.MULTILINE):
         data = None if int(code) else unquote_to_bytes(output)

@@ -82,7 +82,7 @@ def test_cudadevrt(real):
     job = Job(SM_80, [Input(parent), Input(library, LIBRARY)])
     [ours] = run_jobs("api", dll(real), [job])
     if real.major == 12 and ours.code:
-        assert ours.code == 14 and "needs at least CUDA 12.8" in ours.errors
+        assert ours.code == 14 and "install a newer one" in ours.errors
     else:
         assert b"__cudaCDP2LaunchDevice" in ours.output
         assert [ours.output] == outputs("direct", real, [job])
