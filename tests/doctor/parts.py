@@ -7,7 +7,6 @@ import zipfile
 from functools import cache
 
 from support.places import ROOT, component, must
-from support.starting import script
 
 # Releases of the stand-ins. The last of each major is what an upgrade gets.
 RELEASES = {12: [(12, 0), (12, 1), (12, 4), (12, 8), (12, 9)], 13: [(13, 0), (13, 2)]}
@@ -224,7 +223,8 @@ class Parts:
             f' "$6/lib/{soname(major)}";;'
             for major, releases in RELEASES.items()
         )
-        script(tools / "conda", f'for spec; do :; done; case "$spec" in {cases} *) exit 1;; esac')
+        (tools / "conda").write_text(f'#!/bin/sh\ncase "$7" in {cases} *) exit 1;; esac\n')
+        (tools / "conda").chmod(0o755)
         (self.folder / "uv.toml").write_text(f'no-index = true\nfind-links = ["{index}"]\n')
         return {
             "PATH": tools,
