@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "environment/binary.h"
 
+#include "environment/constants.h"
+
 #define MAX_RUN_PATH 65536
 #define MAX_VERSIONS 256
 #define VERSION_INDEX 0x7fff /* the rest of an Elf64_Versym is a flag */
-#define CHUNK (256U << 10)
 
 static void read_interpreter(struct binary *binary, const struct nj_elf *elf)
 {
@@ -225,7 +226,7 @@ void binary_study(struct binary *binary)
 	} else if (binary->library == &libraries[LIBRARY_NVRTC] ||
 		   binary->library == &libraries[LIBRARY_NVVM]) {
 		/* A compiler holds the banner that it writes into its output. */
-		binary_each_text(binary, "release ", take_release, &binary->release);
+		constants_each(binary->path, "release ", take_release, &binary->release);
 	}
 }
 
@@ -273,58 +274,4 @@ bool binary_list_add(struct binary_list *list, struct binary *binary)
 	list->items = must(nj_grow(list->items, list->count, sizeof(void *)));
 	list->items[list->count++] = binary;
 	return true;
-}
-
-void binary_each_text(const struct binary *binary, const char *needle, binary_text_fn *fn,
-		      void *context)
-{
-	bool goes_on = true;
-	Elf64_Shdr section;
-	struct nj_elf elf;
-	char *window;
-
-	if (nj_elf_open(&elf, binary->path) != NJ_ELF_OK)
-		return;
-	if (!nj_elf_section(&elf, ".rodata", &section))
-		section = (Elf64_Shdr){ .sh_size = (uint64_t)elf.stat.st_size };
-	window = must(malloc(CHUNK + 2 * PATH_MAX + 1));
-
-	/* Each chunk is read with a margin on both sides, for the strings that cross its ends. */
-	for (uint64_t at = 0; goes_on && at < section.sh_size; at += CHUNK) {
-		size_t before = at ? PATH_MAX : 0;
-		size_t size =
-			before + (section.sh_size - at < CHUNK + PATH_MAX ? section.sh_size - at
-									  : CHUNK + PATH_MAX);
-		const char *match = window + before;
-
-		if (!nj_elf_read(&elf, section.sh_offset + at - before, window, size))
-			break;
-		window[size] = '\0';
-		while (goes_on &&
-		       (match = memmem(match, size - (size_t)(match - window), needle,
-				       strlen(needle))) &&
-		       match < window + before + CHUNK) {
-			const char *start = memrchr(window, '\0', (size_t)(match - window));
-
-			goes_on = fn(context, start ? start + 1 : window, match++);
-		}
-	}
-	free(window);
-	nj_elf_close(&elf);
-}
-
-static bool note_any(void *found, const char *text, const char *match)
-{
-	(void)text;
-	(void)match;
-	*(bool *)found = true;
-	return false;
-}
-
-bool binary_has_text(const struct binary *binary, const char *needle)
-{
-	bool found = false;
-
-	binary_each_text(binary, needle, note_any, &found);
-	return found;
 }

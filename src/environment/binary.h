@@ -88,14 +88,3 @@ bool binary_list_has(const struct binary_list *list, const struct binary *binary
 
 /* False if it was there. */
 bool binary_list_add(struct binary_list *list, struct binary *binary);
-
-typedef bool binary_text_fn(void *context, const char *text, const char *match);
-
-/*
- * Calls @fn, until it returns false, with each string constant that holds @needle. @text may lack
- * the start or the end of one that is longer than PATH_MAX.
- */
-void binary_each_text(const struct binary *binary, const char *needle, binary_text_fn *fn,
-		      void *context);
-
-bool binary_has_text(const struct binary *binary, const char *needle);

@@ -1,6 +1,7 @@
 environment_sources = files(
   'binary.c',
   'clients.c',
+  'constants.c',
   'environment.c',
   'libraries.c',
   'loads.c',

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/doctor/opened.h"
 
+#include "environment/constants.h"
 #include "loader/functions.h"
 #include "loader/platform/env.h"
 
@@ -48,8 +49,8 @@ bool opens_nvjitlink(struct binary *binary)
 	binary_study(binary);
 	if (binary->calls_dlopen && binary->names_nvjitlink == ANSWER_UNKNOWN) {
 		/* Code that holds nvjl passes over a stale copy by itself. */
-		bool names = binary_has_text(binary, NJ_LIBRARY_NAME) &&
-			     !binary_has_text(binary, "NVJL_LIBRARY");
+		bool names = constants_have(binary->path, NJ_LIBRARY_NAME) &&
+			     !constants_have(binary->path, "NVJL_LIBRARY");
 
 		binary->names_nvjitlink = names ? ANSWER_YES : ANSWER_NO;
 	}
@@ -69,9 +70,9 @@ bool opens_anything(struct binary *program)
 
 	binary_study(program);
 	/* A static CUDA runtime opens the driver, which explains the call in most programs. */
-	if (!program->calls_dlopen || binary_has_text(program, "libcuda.so"))
+	if (!program->calls_dlopen || constants_have(program->path, "libcuda.so"))
 		return false;
-	binary_each_text(program, ".so", note_other_name, &names_others);
+	constants_each(program->path, ".so", note_other_name, &names_others);
 	return names_others || !opens_nvjitlink(program);
 }
 
@@ -121,7 +122,7 @@ static void bind_by_texts(struct doctor *doctor, struct binary *client, struct b
 	struct texts texts = { 0 };
 	bool finds_any = false;
 
-	binary_each_text(client, "nvJitLink", read_text, &texts);
+	constants_each(client->path, "nvJitLink", read_text, &texts);
 	if (texts.builds_name)
 		add_once(&doctor->doubts,
 			 format("%s works out the path of nvJitLink while it runs.", client->path));

@@ -88,7 +88,21 @@ static const char *wheel_folder(const struct binding *binding)
 	return is_apart ? binding->library->folder : "cu13/lib";
 }
 
-/* Even in a conda environment, NVIDIA's wheels look only where its other wheels are. */
+static bool has_nvjitlink_wheel(const struct environment *env)
+{
+	char version[PACKAGE_VERSION_SIZE];
+
+	for (size_t i = 0; env->sites.count && i < CUDA_MAJORS; i++) {
+		if (package_version(env->sites.items[0], NVJITLINK->wheels[i], version))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Even in a conda environment, NVIDIA's wheels look only where its other wheels are; and where
+ * there are such wheels, "nvjl enable" serves only their majors.
+ */
 static bool order_start(struct order *order, const struct doctor *doctor,
 			const struct binding *binding)
 {
@@ -105,7 +119,8 @@ static bool order_start(struct order *order, const struct doctor *doctor,
 
 	install->is_conda = is_condas(env, culprit(binding)) ||
 			    (env->is_conda && !is_from_wheel(culprit(binding)) &&
-			     !is_from_wheel(binding->client));
+			     !is_from_wheel(binding->client) &&
+			     (is_condas(env, binding->client) || !has_nvjitlink_wheel(env)));
 	if (install->is_conda) {
 		install->name = binding->library->conda;
 		nj_path_format(order->folder, "%s/lib", env->prefix);
