@@ -33,7 +33,7 @@ static int refuse_fatal(struct nj_addition *add)
 	if (misnamed &&
 	    ((as_host && (job->quirks & NJ_TRUSTS_TYPE)) ||
 	     (as_ptx && input->kind != NVJL_INPUT_PTX && (job->quirks & NJ_PTX_FRAGILE))))
-		return nj_job_result(job, nj_explain_type(job, input, add->type, add->label));
+		return nj_job_result(job, (int)nj_explain_type(job, input, add->type, add->label));
 
 	if (as_ptx && input->kind == NVJL_INPUT_PTX &&
 	    (((job->quirks & NJ_PTX_FRAGILE) && !survives_start(job, input)) ||
