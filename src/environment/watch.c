@@ -36,6 +36,7 @@
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
 	 PTRACE_O_TRACECLONE)
 #define SYSTEM_CALL_STOP (SIGTRAP | 0x80)
+#define EVENT_STOP 128 /* PTRACE_EVENT_STOP, which glibc has only from 2.26 */
 
 struct thread {
 	pid_t id;
@@ -257,11 +258,11 @@ static void on_stop(struct tracer *tracer, pid_t id, int signal, int event)
 		if ((pid_t)other != id)
 			forget(tracer, thread_of(tracer, (pid_t)other));
 		on_exec(tracer, thread_of(tracer, id));
-	} else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP && !thread->is_leaving) {
+	} else if (event == EVENT_STOP && signal != SIGTRAP && !thread->is_leaving) {
 		/* It was stopped as a job, and stays so until SIGCONT. */
 		ptrace(PTRACE_LISTEN, id, 0, 0);
 		return;
-	} else if (event == PTRACE_EVENT_STOP) {
+	} else if (event == EVENT_STOP) {
 		/* A new thread may report before its parent does. */
 		thread->is_held = !thread->process && id != command_id;
 	} else if (event) {
