@@ -137,6 +137,9 @@ const struct nj_code *nj_input_pick(const struct nj_input *input, struct nj_targ
 	const struct nj_code *best = NULL;
 	unsigned best_rank = 0;
 
+	/* A bare cubin for sm_90a is tried for sm_90 too, though a fatbin's entry is not. */
+	if (input->kind == NVJL_INPUT_CUBIN)
+		target.variant = 'a';
 	for (size_t i = 0; i < input->code_count; i++) {
 		unsigned this_rank = rank(&input->codes[i], target, lto);
 

@@ -43,7 +43,7 @@ struct nj_target_string nj_target_format(struct nj_target target)
 bool nj_target_serves(struct nj_target code, bool machine_code, struct nj_target wanted)
 {
 	if (code.variant == 'a')
-		return code.number == wanted.number;
+		return code.number == wanted.number && wanted.variant == 'a';
 	if ((machine_code || code.variant) && code.number / 10 != wanted.number / 10)
 		return false;
 	return code.number <= wanted.number;

@@ -136,6 +136,17 @@ def test_later_major_that_does_link(real, source, arch):
     assert expected.code == 0 and link(Api, real, *job) == expected
 
 
+@pytest.mark.parametrize(("made_for", "target"), [("90a", "90"), ("80", "87")])
+def test_entry_that_the_library_passes_over(made_for, target):
+    """The cubin is not relocatable, but it does not fit either, so the library takes the PTX."""
+    data = nvcc("-fatbin", samples.gencode(made_for, "sm"), samples.gencode(80, "compute"))
+    job = ([f"-arch=sm_{target}"], [Input(data, FATBIN)])
+    expected = link(Direct, REAL["12.4"], *job)
+    assert b".text.store_seven" in expected.output
+    for face in (Api, Dropin):
+        assert link(face, REAL["12.4"], *job) == expected
+
+
 @pytest.mark.quick
 def test_a_mended_input_is_no_duplicate(real):
     def go_on():

@@ -12,8 +12,7 @@ static bool fails_before_merge(const struct nj_job *job, const struct nj_code *c
 		       (job->options.target.number >= NJ_FIRST_NEW_TARGET);
 }
 
-enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_code *cubin,
-				     bool bare)
+enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_code *cubin)
 {
 	unsigned release = job->library->release;
 	struct nj_span span;
@@ -21,9 +20,8 @@ enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_c
 	if (!nj_foresees_lock(job) || !nj_target_span(cubin->target, &span) ||
 	    !job->options.target.number || fails_before_merge(job, cubin))
 		return NJ_MERGE_OK;
-	/* In a fatbin, the library would pass over such an entry. */
 	if (nj_release_refuses_target(release, cubin->target, job->options.target))
-		return bare ? NJ_MERGE_MISMATCH : NJ_MERGE_OK;
+		return NJ_MERGE_MISMATCH;
 	if (cubin->not_relocatable)
 		return job->quirks & NJ_FAILS_ON_LOSS ? NJ_MERGE_NOT_RELOCATABLE : NJ_MERGE_OK;
 	return nj_release_refuses_toolkit(release, cubin->toolkit, cubin->target,

@@ -15,9 +15,8 @@ static inline bool nj_foresees_lock(const struct nj_job *job)
 	return (job->quirks & NJ_KEEPS_LOCK) && nj_release_known(job->library->release);
 }
 
-/* How merging @cubin is sure to fail. @bare tells one that is an input from a fatbin's entry. */
-enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_code *cubin,
-				     bool bare);
+/* How merging @cubin is sure to fail. */
+enum nj_merge_error nj_foresee_merge(const struct nj_job *job, const struct nj_code *cubin);
 
 /* Logs what the library would log for @error, and returns its result. @name may be NULL. */
 NJ_COLD int nj_fail_merge(struct nj_job *job, enum nj_merge_error error, const char *name);

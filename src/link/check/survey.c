@@ -50,7 +50,7 @@ static void judge(const struct visit *visit, const struct nj_code *code,
 	struct nj_text clash = { 0 };
 
 	if (code->kind == NVJL_INPUT_CUBIN)
-		survey->merge = nj_foresee_merge(add->job, code, is_input);
+		survey->merge = nj_foresee_merge(add->job, code);
 	if (code->not_relocatable) {
 		if (!code->empty && add->code && !survey->loss.length)
 			nj_text_printf(
@@ -91,6 +91,8 @@ static void judge_entry(const struct visit *visit, const struct nj_input *part,
 	if (bare.damage || !bare.code_count) {
 		judge(visit, entry, NULL);
 	} else {
+		/* Whether the entry is taken depends on its own header. */
+		bare.codes[0].target = entry->target;
 		judge(visit, &bare.codes[0], symbols ? &bare : NULL);
 		/* The explanation reads the input, which did not show its toolkit. */
 		if (visit->survey->merge && add->code)
@@ -98,6 +100,13 @@ static void judge_entry(const struct visit *visit, const struct nj_input *part,
 				bare.codes[0].toolkit;
 	}
 	nj_free(room);
+}
+
+/* The library then looks for another entry, such as PTX. */
+static bool is_passed_over(const struct nj_job *job, const struct nj_code *entry)
+{
+	return entry->kind == NVJL_INPUT_CUBIN &&
+	       nj_release_refuses_target(job->library->release, entry->target, job->options.target);
 }
 
 static bool visit_part(void *context, const struct nj_input *part)
@@ -117,6 +126,8 @@ static bool visit_part(void *context, const struct nj_input *part)
 		survey->holds |= NJ_HOLDS_OTHER;
 		if (is_bare)
 			judge(visit, code, part);
+		else if (is_passed_over(job, code))
+			survey->holds |= NJ_HOLDS_UNREAD;
 		else
 			judge_entry(visit, part, code);
 	}
