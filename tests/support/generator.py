@@ -169,7 +169,8 @@ def pick_options(rng, real, job):
         known = [each for each in known if not each.endswith(("-O1", "-O3"))]
     job.options += rng.sample(known, rng.choice([0, 0, 1, 1, 2, 3]))
     if any(each.ltoir for each in job.pieces):
-        job.options.append("-lto")
+        # With -O0, the library's own bytes vary with the layout of the heap.
+        job.options = [each for each in job.options if each != "-O0"] + ["-lto"]
     if all(each.ltoir for each in job.pieces) and rng.random() < 0.2:
         job.options.append("-ptx")
     if job.kernels and rng.random() < 0.1:
