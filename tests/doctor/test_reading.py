@@ -346,3 +346,11 @@ def test_manual_lists_every_code():
     assert used == set(
         re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/doctor.md").read_text(), re.MULTILINE)
     ) - {"ok", "problems", "unknown"}
+
+
+def test_stub_that_the_user_preloads(parts, site, python, tmp_path):
+    client = put(parts.client("libclient.so", (12, 4), TO_WHEEL), site / "package/libclient.so")
+    stub = put(parts.stub(), tmp_path / "stubs" / SO)
+    command = [python, "-c", LOAD, client]
+    for arguments in [python], ["--run", *command]:
+        assert cure(arguments, command, "stub", LD_PRELOAD=stub)["code"] == "shadowed-library"

@@ -344,3 +344,25 @@ def test_command_that_does_not_start(tmp_path):
     assert codes(report) == ["bad-target"] and "No such file" in report["problems"][0]["summary"]
     assert run(NVJL, "doctor", "--run").returncode == 2
     assert run(NVJL, "doctor", "ls", "--run", "ls").returncode == 2
+
+
+def test_function_that_is_bound_at_its_first_call(parts, app, tmp_path):
+    source = """int __nvJitLinkDestroy_12_8(void **);
+        int main(int count, char **words) { void *job = 0;
+            return count > 1 && __nvJitLinkDestroy_12_8(&job) < 0; }"""
+    flags = [parts.nvjitlink((12, 8)), "-Wl,-z,lazy", run_path("RUNPATH", tmp_path / "lib")]
+    compile_c(app, source, *flags)
+    stale = {"LD_LIBRARY_PATH": tmp_path / "stale"}
+    assert watch(app, **stale)["verdict"] == "ok"
+    assert watch("sh", "-c", f"{app} && false", **stale)["verdict"] == "unknown"
+    cure(["--run", app, "call"], [app, "call"], "__nvJitLinkDestroy_12_8", **stale)
+
+
+def test_library_that_is_cut_off(app, tmp_path):
+    os.truncate(tmp_path / "stale" / SO, 5000)
+    cure(["--run", app], [app], "truncated", LD_LIBRARY_PATH=tmp_path / "stale")
+
+
+def test_exec_from_a_second_thread(app):
+    code = f"import os, threading; threading.Thread(target=os.execl, args=['{app}', 'a']).start()"
+    assert watch(sys.executable, "-c", code)["clients"][0]["path"] == str(app)

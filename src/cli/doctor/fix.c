@@ -78,13 +78,16 @@ static bool yields_to_library_path(const struct binding *binding)
 static bool add_dropin(const struct doctor *doctor, const struct binding *binding, bool is_supplied,
 		       struct strings *steps)
 {
+	bool is_in_python = *doctor->env.python &&
+			    (binding->process || !binding->root || !is_program(binding->root));
+	/* What the user preloads comes before what "nvjl enable" loads. */
+	bool is_preloaded = binding->rule == RULE_PRELOAD && keeps_preload(binding);
 	char *words;
 	char *value;
 
 	if (binding->library != NVJITLINK || !wheel_name(NVJITLINK, binding->major))
 		return false;
-	if (*doctor->env.python &&
-	    !(binding->root && is_program(binding->root) && !binding->process)) {
+	if (is_in_python && !is_preloaded) {
 		add_once(steps, fix_enable(doctor,
 					   is_supplied ? 0 : major_to_pin(doctor, binding->major)));
 	} else if (keeps_preload(binding) && (value = install_preload(binding->major))) {
