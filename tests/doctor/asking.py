@@ -8,8 +8,8 @@ from support.places import NVJL, run
 STEERING = ("LD_", "NVJL_")
 
 
-def doctor(*arguments, nvjl=NVJL, **variables):
-    done = run(nvjl, "doctor", "--json", *arguments, **variables)
+def doctor(*arguments, **variables):
+    done = run(NVJL, "doctor", "--json", *arguments, **variables)
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     unknown = 3 if {"--run", "--strict"} & set(arguments) else 0

@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 from doctor.asking import codes, doctor, follow, watch
 from doctor.worlds import make_world
-from support.places import NVJL, RELEASE_PREFIX, run
+from support.places import run
 
 COUNT = int(os.environ.get("DOCTOR_WORLDS", "300"))
 # Watching sees only the first of several faults.
@@ -26,8 +26,8 @@ def failing(commands, variables):
     return [each for each in commands if run(*each, **variables).returncode]
 
 
-def read_and_cure(nvjl, world, failures):
-    report = doctor(world.target, nvjl=nvjl, **world.variables)
+def read_and_cure(world, failures):
+    report = doctor(world.target, **world.variables)
     if failures:
         assert report["verdict"] != "ok", show(report)
     else:
@@ -35,15 +35,15 @@ def read_and_cure(nvjl, world, failures):
 
     if report["problems"]:
         _, variables = follow(report, None, world.variables)
-        after = doctor(world.target, nvjl=nvjl, **variables)
+        after = doctor(world.target, **variables)
         assert not after["problems"], show(report, after)
         assert after["unknown"] or not failing(world.commands, variables), show(report, after)
     return report
 
 
-def watch_and_cure(nvjl, world, command, fails):
+def watch_and_cure(world, command, fails):
     variables = world.variables
-    report = first = watch(*command, nvjl=nvjl, **variables)
+    report = first = watch(*command, **variables)
     assert report["verdict"] == ("problems" if fails else "ok"), show(report)
 
     seen = []
@@ -51,17 +51,15 @@ def watch_and_cure(nvjl, world, command, fails):
         assert report["problems"] not in seen and len(seen) < MAX_ROUNDS, (seen, show(report))
         seen.append(report["problems"])
         command, variables = follow(report, command, variables)
-        report = watch(*command, nvjl=nvjl, **variables)
+        report = watch(*command, **variables)
     assert report["verdict"] == "ok" and not failing([command], variables), (seen, show(report))
     return first
 
 
 def examine(parts, seed, root, tally):
-    # The build that counts coverage takes much longer to start and end.
-    nvjl = NVJL if seed < 60 else RELEASE_PREFIX / "bin/nvjl"
     world = make_world(parts, seed, root)
     failures = failing(world.commands, world.variables)
-    report = read_and_cure(nvjl, world, failures)
+    report = read_and_cure(world, failures)
     tally.update(world.traits)
     tally.update(f"read: {code}" for code in codes(report))
     tally["fails" if failures else "works"] += 1
@@ -72,7 +70,7 @@ def examine(parts, seed, root, tally):
     if report["problems"]:
         shutil.rmtree(root)
         world = make_world(parts, seed, root)
-    report = watch_and_cure(nvjl, world, (failures or world.commands)[0], bool(failures))
+    report = watch_and_cure(world, (failures or world.commands)[0], bool(failures))
     tally.update(f"watched: {code}" for code in codes(report))
     shutil.rmtree(root)
 
