@@ -30,15 +30,11 @@ worker_dir = get_option('worker_dir')
 if worker_dir == ''
   worker_dir = windows ? dirs['bin'] : dirs['lib'] / 'nvjl'
 endif
-if wants_shared or get_option('worker_dir') != ''
-  subdir('worker')
-endif
-if not whole
-  subdir_done()
-endif
-
+subdir('worker')
 if not windows
-  subdir('dropin')
+  if whole
+    subdir('dropin')
+  endif
   subdir('preload')
   subdir('environment')
 endif

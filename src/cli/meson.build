@@ -33,12 +33,14 @@ cli_parts = static_library(
   worker_sources,
   c_args: '-DNJ_BIN_TO_LIB="@0@"'.format(relative['bin_to_lib']),
   include_directories: core_include,
+  build_by_default: false,
 )
 
 cli_kwargs += {
   'include_directories': core_include,
   'link_with': [cli_parts, libnvjl_static],
-  'install': true,
+  'build_by_default': false,
+  'install': whole,
 }
 
 nvjl = executable('nvjl', cli_sources, install_dir: dirs['bin'], kwargs: cli_kwargs)

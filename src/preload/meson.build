@@ -6,6 +6,7 @@ preload = static_library(
   include_directories: core_include,
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  build_by_default: false,
 )
 
 foreach name, sources : {'nvjl-audit': ['audit.c', 'link_map.c'], 'nvjl-start': ['python.c']}
@@ -17,7 +18,8 @@ foreach name, sources : {'nvjl-audit': ['audit.c', 'link_map.c'], 'nvjl-start': 
     link_with: preload,
     link_args: shared_link_args,
     gnu_symbol_visibility: 'hidden',
-    install: true,
+    build_by_default: false,
+    install: whole,
     install_dir: dirs['lib'] / 'nvjl',
   )
 endforeach

@@ -11,7 +11,8 @@ nvjl_worker = executable(
   'program/main.c',
   worker_sources,
   dependencies: core_dep,
-  install: true,
+  build_by_default: false,
+  install: wants_shared or get_option('worker_dir') != '',
   install_dir: worker_dir,
 )
 meson.override_find_program('nvjl-worker', nvjl_worker)

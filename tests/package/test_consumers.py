@@ -148,6 +148,8 @@ def test_meson_subproject_on_the_oldest_meson(examples, source):
 
 def test_meson_subproject_installs_what_is_asked_for(examples, source):
     meson = Meson(examples, source)
+    with open(examples / "meson/meson.build", "a") as parent:
+        parent.write("find_program('nvjl')\n")
     meson.setup()
     assert not meson.installed()
     meson.setup("-Dnvjl:worker_dir=bin")
