@@ -49,5 +49,11 @@ void nj_remote_close(struct nj_remote *remote);
  */
 bool nj_remote_is_adrift(struct nj_remote *remote);
 
+/* Sends a request about a handle, files the answer there, and returns its result. */
+int nj_remote_ask(struct nj_remote_handle *handle, struct nj_message request);
+
+/* Has the library destroy a handle, without waiting for that. */
+void nj_remote_drop(struct nj_remote_handle *handle);
+
 /* nj_driver_release(), in the worker. */
 unsigned nj_remote_driver_release(struct nj_remote *remote);

@@ -47,8 +47,10 @@ def report(name, pairs, target, unit="ms", gain=False):
     ratio = median(theirs / ours if gain else ours / theirs for theirs, ours in pairs)
     scale = {"ms": 1e3, "µs": 1e6, "KB": 1e-3}[unit]
     theirs, ours = (f"{median(each) * scale:.5g} {unit}" for each in zip(*pairs))
-    met = ratio >= target if gain else ratio <= target
-    verdict = f"{'≥' if gain else '≤'} {target}x  {'met' if met else 'MISSED'}"
+    verdict = ""
+    if target:
+        met = ratio >= target if gain else ratio <= target
+        verdict = f"{'≥' if gain else '≤'} {target}x  {'met' if met else 'MISSED'}"
     print(f"{name:44}{theirs:>13}{ours:>13}{ratio:10.3f}x   {verdict}", flush=True)
 
 
@@ -108,6 +110,8 @@ def first():
 def cheap():
     cubin = samples.nvrtc("CUBIN", "13.0")
     jobs("One small cubin", cubin, 3000, 1.02, count=10, unit="µs")
+    packed = samples.fatbin(toolkit="13.0")
+    jobs("The same in zstd", packed, 600, None, count=10, unit="µs")
     cores = len(os.sched_getaffinity(0))
     jobs(
         f"Throughput on {cores} cores",
