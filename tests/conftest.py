@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("doctor", "support")
 
 from support import places  # noqa: E402
 

@@ -1,8 +1,5 @@
 import pytest
-
-pytest.register_assert_rewrite("doctor")
-
-from doctor.parts import Parts  # noqa: E402
+from doctor.parts import Parts
 
 
 @pytest.fixture(scope="session")

@@ -46,7 +46,8 @@ def test_10000_jobs_leak_nothing_of_ours(release, tmp_path):
     done = run("valgrind", *flags, *program, cwd=tmp_path, NVJL_LIBRARY=real.path)
     assert done.returncode == 0 and "HEAP SUMMARY" in done.stderr, done.stderr[-2000:]
 
-    # What stays is two dispatch tables, and the handle tables' entries, which are used again.
+    # Each of two copies of nvjl keeps its choice, the library's description, its dispatch table,
+    # and the handle table's entries, which are used again.
     records = re.findall(r"([\d,]+) blocks are ([a-z ]+) in loss.*\n.*\n(.*)", done.stderr)
     ours = [
         (int(count.replace(",", "")), kind)
@@ -54,7 +55,7 @@ def test_10000_jobs_leak_nothing_of_ours(release, tmp_path):
         if str(RELEASE_PREFIX) in by
     ]
     assert ours and {kind for _, kind in ours} == {"still reachable"}
-    assert sum(count for count, _ in ours) <= 2 + 2 * 256
+    assert sum(count for count, _ in ours) <= 2 * (3 + 256)
 
 
 @pytest.mark.parametrize("face", [Api, Dropin])
