@@ -11,6 +11,15 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: ./dev check runs it too, on two releases")
+    if config.getoption("quick"):
+        places.WITHHELD.update(set(places.fetch.components()) - set(places.fetch.group("check")))
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Other files may need more than ./dev check fetches, even to be imported."""
+    if config.getoption("quick") and collection_path.match("test_*.py"):
+        return "mark.quick" not in collection_path.read_text() or None
+    return None
 
 
 def is_quick(item):
@@ -22,7 +31,6 @@ def is_quick(item):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
-        places.WITHHELD.update(set(places.fetch.components()) - set(places.fetch.group("check")))
         items[:] = filter(is_quick, items)
 
 

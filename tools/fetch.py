@@ -44,7 +44,7 @@ RELEASES = [
 ]
 NVRTC_BUILDS = {"12.3.101": "12.3.107"}  # where NVRTC's number is not nvJitLink's
 CHECK_RELEASES = ["12.4", "13.0"]
-CHECK_COMPONENTS = ["nvrtc/12.0"]
+CHECK_COMPONENTS = ["nvrtc/12.0", "nvjitlink/12.0"]  # the oldest inputs, and a stale library
 CHECK_COMPONENTS += [f"{part}/{each}" for part in ("nvjitlink", "nvrtc") for each in CHECK_RELEASES]
 
 
@@ -114,6 +114,8 @@ def fetch(name: str, install: Callable[[Path], None]) -> None:
     print(f"fetching {name}\n", end="", flush=True)
     shutil.rmtree(into, ignore_errors=True)
     install(into)
+    for unused in into.glob("nvidia/*/lib/libnvrtc*.alt.so*"):  # 100 MB a release
+        unused.unlink()
     stamp.write_text(pins)
 
 

@@ -8,11 +8,11 @@ from support import samples
 from support.places import INPUTS, NVJL, REAL, REALS, fake, must, run, variables
 
 STORE = INPUTS / "store.ptx"
-EVERY = ":".join(str(real.path) for real in REALS)
 
 
 def link(*words, **keywords):
-    return run(NVJL, "link", *words, **{"NVJL_PATH": EVERY} | keywords)
+    every = ":".join(str(real.path) for real in REALS)
+    return run(NVJL, "link", *words, **{"NVJL_PATH": every} | keywords)
 
 
 def test_failure_leaves_the_output_alone(tmp_path):

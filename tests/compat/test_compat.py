@@ -82,8 +82,9 @@ def test_nothing_is_declared_that_nvidia_lacks():
     assert (values, functions) == declared(REALS[-1].include)
 
 
-@pytest.mark.parametrize("include", [OURS, REAL["12.0"].include, REALS[-1].include])
-def test_binary_needs_and_exports_nothing_whichever_header_comes_first(include, tmp_path):
+@pytest.mark.parametrize("header", [None, REALS[0], REALS[-1]], ids=str)
+def test_binary_needs_and_exports_nothing_whichever_header_comes_first(header, tmp_path):
+    include = header.include if header else OURS
     program = tmp_path / "program"
     words = [f"-I{include}", EXAMPLES / "unchanged.c", *flags(), "-rdynamic", "-o", program]
     must("gcc", *words)
