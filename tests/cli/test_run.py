@@ -121,7 +121,7 @@ def test_one_major_goes_in_front():
         str(dropin(13)),
         f"{dropin(13).parent}/alias/libnvJitLink.so",
     ]
-    assert preload(LD_LIBRARY_PATH=f"{REAL['12.1'].path.parent}:{REAL['13.0'].path.parent}") == [
+    assert preload(LD_LIBRARY_PATH=f"{REAL['12.4'].path.parent}:{REAL['13.0'].path.parent}") == [
         str(dropin(12))
     ]
 
