@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Zero bytes after the content: a terminator for text, and room for a repair. */
 #define NJ_FILE_PADDING 64
@@ -18,6 +20,18 @@ struct nj_file {
 	unsigned char *data; /* the caller frees it */
 	size_t size;
 };
+
+/* A copy of @data, padded as a file's content is. NULL if memory ran out. */
+static inline unsigned char *nj_padded_copy(const void *data, size_t size)
+{
+	unsigned char *copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
+
+	if (copy) {
+		memcpy(copy, data, size);
+		memset(copy + size, 0, NJ_FILE_PADDING);
+	}
+	return copy;
+}
 
 /*
  * Reads a regular file of up to @limit bytes; or a pipe, or a socket that the process has open, of

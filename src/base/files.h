@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing and replacing users' files. */
+/* Replacing users' files. */
 #pragma once
 
 #include "base/print.h"
@@ -9,6 +9,3 @@
  * a device, a pipe or an open descriptor. Returns 0 or an errno value.
  */
 int replace_file(const char *name, const void *data, size_t size);
-
-/* Whether @path leads to the same regular file as one of @paths. */
-bool has_same_file(const struct strings *paths, const char *path);

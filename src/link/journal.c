@@ -20,18 +20,6 @@ const char **nj_journal_options(const struct nj_journal *journal)
 	return options;
 }
 
-bool nj_journal_copy(struct nj_file *copy, const void *data, size_t size)
-{
-	*copy = (struct nj_file){ data && size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING)
-							      : NULL,
-				  size };
-	if (!copy->data)
-		return !data;
-	memcpy(copy->data, data, size);
-	memset(copy->data + size, 0, NJ_FILE_PADDING);
-	return true;
-}
-
 void nj_journal_add_input(struct nj_journal *journal, int type, const void *data, size_t size,
 			  const char *name, bool is_file)
 {
@@ -47,7 +35,8 @@ void nj_journal_add_input(struct nj_journal *journal, int type, const void *data
 	journal->inputs = input;
 	input += journal->input_count++;
 	*input = (struct nj_journal_input){ type, is_file, .name = name ? strdup(name) : NULL };
-	journal->incomplete = (name && !input->name) || !nj_journal_copy(&input->copy, data, size);
+	input->copy = (struct nj_file){ data ? nj_padded_copy(data, size) : NULL, size };
+	journal->incomplete = (name && !input->name) || (data && !input->copy.data);
 }
 
 void nj_journal_free(struct nj_journal *journal)

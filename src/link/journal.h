@@ -28,9 +28,6 @@ void nj_journal_add_options(struct nj_journal *journal, const char *const *optio
 /* The options as an array, which the caller frees. NULL if memory ran out. */
 const char **nj_journal_options(const struct nj_journal *journal);
 
-/* A copy with NJ_FILE_PADDING zero bytes after it. False if memory ran out. */
-bool nj_journal_copy(struct nj_file *copy, const void *data, size_t size);
-
 void nj_journal_add_input(struct nj_journal *journal, int type, const void *data, size_t size,
 			  const char *name, bool is_file);
 void nj_journal_free(struct nj_journal *journal);

@@ -134,7 +134,9 @@ static int replay(struct nj_job *job, const struct nj_journal_input *input)
 	if (!input->is_file)
 		return nj_checked_add(job, input->type, input->copy.data, input->copy.size,
 				      input->name, NULL);
-	if (!nj_journal_copy(&copy, input->copy.data, input->copy.size))
+	copy = (struct nj_file){ nj_padded_copy(input->copy.data, input->copy.size),
+				 input->copy.size };
+	if (!copy.data)
 		return nj_refuse_no_memory(job);
 	return nj_checked_add_file(job, input->type, copy, input->name);
 }

@@ -94,12 +94,3 @@ int replace_file(const char *name, const void *data, size_t size)
 		unlink(temporary);
 	return error;
 }
-
-bool has_same_file(const struct strings *paths, const char *path)
-{
-	for (size_t i = 0; i < paths->count; i++) {
-		if (nj_file_same(paths->items[i], path))
-			return true;
-	}
-	return false;
-}

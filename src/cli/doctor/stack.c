@@ -104,13 +104,12 @@ static void check_driver(struct doctor *doctor, const struct binding *binding)
 
 static void try_link(struct doctor *doctor, struct binding *binding)
 {
-	struct nj_file ptx = { must(calloc(1, sizeof(trial_ptx) + NJ_FILE_PADDING)),
+	struct nj_file ptx = { must(nj_padded_copy(trial_ptx, sizeof(trial_ptx))),
 			       sizeof(trial_ptx) };
 	struct task task = { .library = binding->real->path };
 	struct outcome outcome;
 
 	doctor_progress("linking with", task.library);
-	memcpy(ptx.data, trial_ptx, sizeof(trial_ptx));
 	task_add(&task, NVJL_INPUT_PTX, ptx, "the trial kernel");
 	strings_add(&task.options, "-arch=sm_90");
 	/* This spares the time that it takes to start the driver. */

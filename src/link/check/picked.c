@@ -14,13 +14,10 @@ struct kernels {
 
 bool nj_keep_ltoir(struct nj_job *job, const struct nj_input *part)
 {
-	struct nj_copy copy = { calloc(1, part->size + NJ_FILE_PADDING), part->size,
+	struct nj_copy copy = { nj_padded_copy(part->data, part->size), part->size,
 				(int)part->kind };
 
-	if (!copy.data)
-		return false;
-	memcpy(copy.data, part->data, part->size);
-	return nj_contents_keep(&job->contents, copy);
+	return copy.data && nj_contents_keep(&job->contents, copy);
 }
 
 static void count_kernel(void *count, const struct nj_definition *symbol)

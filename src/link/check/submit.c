@@ -5,14 +5,9 @@
 
 static bool make_copy(struct nj_addition *add, size_t size)
 {
-	if (add->copy)
-		return true;
-	add->copy = size < SIZE_MAX / 2 ? malloc(size + NJ_FILE_PADDING) : NULL;
 	if (!add->copy)
-		return false;
-	memcpy(add->copy, add->input.data, size);
-	memset(add->copy + size, 0, NJ_FILE_PADDING);
-	return true;
+		add->copy = nj_padded_copy(add->input.data, size);
+	return add->copy != NULL;
 }
 
 static bool library_keeps(const struct nj_addition *add)
